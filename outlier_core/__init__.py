@@ -1,0 +1,1 @@
+"""Find, explain and fix outliers."""

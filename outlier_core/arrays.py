@@ -1,0 +1,14 @@
+"""Names for the NumPy arrays that stages hand to one another."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+NO_TIME = np.iinfo(np.int64).min
+"""A missing time. Times are microseconds since 1970, so this is NaT in `datetime64[us]`."""
+
+SECOND = 1_000_000
+DAY = 86_400 * SECOND

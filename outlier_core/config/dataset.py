@@ -1,0 +1,181 @@
+"""One dataset: its source, the roles of its columns, and what to do with its outliers."""
+
+import re
+from datetime import date, datetime, timedelta
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from ..detectors import AnyDetector, Auto
+from ..detectors.base import Cause
+from ..errors import choices
+from .checks import FailIf, SchemaKey
+from .fields import Duration, Model, Names, Positive, listed, shorthand
+from .report import Report
+from .resample import Resample
+from .schedule import Schedule
+from .source import DestinationKey, SourceKey, TimeKey
+
+Action = Literal["flag", "drop", "blank", "median", "clip", "interpolate", "expected"]
+
+
+class Geo(Model):
+    """The two columns of a point, in degrees."""
+
+    lon: str
+    lat: str
+
+    @property
+    def columns(self) -> tuple[str, str]:
+        return self.lon, self.lat
+
+
+def _moment(value: Any, day_offset: timedelta) -> Any:
+    if isinstance(value, datetime) or value is None:
+        return value
+    text = str(value).strip()
+    try:
+        if isinstance(value, date) or len(text) <= len("2014-12-25"):
+            return datetime.combine(date.fromisoformat(text), datetime.min.time()) + day_offset
+        return datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"'{text}' is not a time. Write it like 2014-12-25 06:30.") from None
+
+
+_END_OF_DAY = timedelta(days=1, microseconds=-1)
+
+
+class Accept(Model):
+    """A real event: its values are reported as accepted and never changed."""
+
+    start: Annotated[datetime | None, BeforeValidator(lambda v: _moment(v, timedelta(0)))] = Field(
+        None, alias="from"
+    )
+    """The first moment."""
+    to: Annotated[datetime | None, BeforeValidator(lambda v: _moment(v, _END_OF_DAY))] = None
+    """The last moment. A bare date covers its whole day."""
+    where: dict[str, Names] = Field(default_factory=dict)
+    """Columns, each with the value or values that it must hold."""
+    note: str = ""
+
+    @model_validator(mode="after")
+    def _selects_something(self) -> Self:
+        if not (self.start or self.to or self.where):
+            raise ValueError("Say which rows to accept, with from, to or where.")
+        if self.start and self.to and self.start.timestamp() > self.to.timestamp():
+            raise ValueError("'from' is later than 'to'.")
+        return self
+
+
+class Clean(Model):
+    """What becomes of a flagged value. A cause wins over a column, and a column over `action`."""
+
+    action: Action = "flag"
+    max_gap: Duration | None = None
+    """The longest span between good neighbours that `interpolate` bridges."""
+    by_column: dict[str, Action] = Field(default_factory=dict)
+    by_cause: dict[Cause, Action] = Field(default_factory=dict)
+
+
+def _vote(value: Any) -> Any:
+    words = ("any", "majority", "all")
+    if value in words or re.fullmatch(r"[1-9]\d*", str(value)):
+        return value
+    raise ValueError(f"'{value}' is not a vote. {choices(value, [*words, 'a number from 1'])}")
+
+
+def _codes_by_column(value: Any) -> Any:
+    return value if isinstance(value, dict) else {EVERY_COLUMN: value}
+
+
+def _named_detectors(value: Any) -> Any:
+    items = value if isinstance(value, list | tuple) else [value]
+    return [{"method": item} if isinstance(item, str) else item for item in items]
+
+
+EVERY_COLUMN = "*"
+_Codes = float | str | list[float | str]
+
+
+class Dataset(Model):
+    """A table to check. The Python calls take the same keys, without `source`."""
+
+    source: SourceKey | None = None
+    """A path, glob or URL, or a mapping with reading options or a database query."""
+    missing: Annotated[
+        dict[str, Names],
+        BeforeValidator(_codes_by_column, json_schema_input_type=_Codes | dict[str, _Codes]),
+    ] = Field(default_factory=dict)
+    """Codes for "no reading", written out as missing: one list, or one list a column."""
+    time: TimeKey | None = None
+    """The column that holds the time, or a mapping with columns, format and timezone."""
+    group_by: Names = Field(default_factory=list)
+    """Columns whose values split the rows into groups, each judged on its own."""
+    key: Names = Field(default_factory=list)
+    """Columns that name a row across runs. Default: group and time, else the row's content."""
+    geo: Annotated[list[Geo], listed(Geo | list[Geo])] = Field(default_factory=list)
+    """A pair of coordinate columns, or a list of pairs."""
+    columns: Names | None = None
+    """The numbers to check. Default: the measured ones, not ids, keys or flags."""
+    exclude: Names = Field(default_factory=list)
+    """Columns to leave unchecked."""
+    circular: dict[str, Positive] = Field(default_factory=dict)
+    """Angles, each with its full turn, such as 360."""
+    resample: Resample | None = None
+    detectors: Annotated[
+        list[AnyDetector],
+        Field(min_length=1),
+        BeforeValidator(_named_detectors, json_schema_input_type=list[AnyDetector | str]),
+    ] = Field(default_factory=lambda: [Auto()])
+    """Default: auto."""
+    vote: Annotated[Literal["any", "majority", "all"] | PositiveInt, BeforeValidator(_vote)] = "any"
+    """How many statistical detectors must agree. Rules count whatever the vote."""
+    reference: SourceKey | None = None
+    """A trusted source that detectors learn from."""
+    check_last: Duration | None = None
+    """Gates, drift and alerts look only at this span before the newest row."""
+    accept: Annotated[list[Accept], listed(Accept | list[Accept])] = Field(default_factory=list)
+    clean: Annotated[Clean, shorthand("action", Action | Clean)] = Field(default_factory=Clean)
+    flag_column: Annotated[str, Field(min_length=1)] = "is_outlier"
+    """The name of the added column that marks outlier rows."""
+    output_schema: SchemaKey | None = Field(None, alias="schema")
+    """Rules for the cleaned columns, or the path of a pandera YAML schema, or module:Model."""
+    fail_if: FailIf = Field(default_factory=FailIf)
+    destination: DestinationKey | None = None
+    """Default: cleaned.<ext> in the dataset's output folder."""
+    overwrite: bool = False
+    """Allow replacing a destination that this product did not write."""
+    schedule: Schedule | None = None
+    keep_runs: PositiveInt | None = None
+    """How many run folders to keep. Default: all."""
+    report: Report = Field(default_factory=Report)
+
+    @field_validator("resample", "check_last", "accept", "fail_if", "clean")
+    @classmethod
+    def _time_is_named(cls, value: Any, info: ValidationInfo) -> Any:
+        match info.field_name:
+            case "accept":
+                needs_time = any(rule.start or rule.to for rule in value)
+            case "fail_if":
+                needs_time = value.older_than
+            case "clean":
+                needs_time = value.max_gap
+            case _:
+                needs_time = value
+        if needs_time and info.data.get("time", "wrong, and reported") is None:
+            raise ValueError("This needs the rows' time. Name its column under 'time'.")
+        return value
+
+    def missing_codes(self, column: str) -> list[str]:
+        return self.missing.get(EVERY_COLUMN, []) + self.missing.get(column, [])
+
+    @property
+    def coordinates(self) -> list[str]:
+        return [name for pair in self.geo for name in pair.columns]

@@ -1,0 +1,114 @@
+"""summary.json: the stored record of one run. Later versions must keep reading it."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+FORMAT_VERSION = 1
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Check(Record):
+    """One validation check or gate."""
+
+    kind: Literal["validation", "gate"]
+    name: str
+    passed: bool
+    message: str
+    """A sentence with what was required and what was found."""
+    failures: int = 0
+    examples: list[str] = Field(default_factory=list)
+
+
+class Untested(Record):
+    detector: str
+    subject: str
+    reason: str
+    values: int
+
+
+class PickedModel(Record):
+    """What a detector picked from the data, and for how many groups."""
+
+    detector: str
+    subject: str
+    model: str
+    groups: int
+
+
+class ColumnShape(Record):
+    missing_share: float
+    median: float | None
+    spread: float | None
+
+
+class Shape(Record):
+    """What later runs compare themselves with."""
+
+    rows: int
+    types: dict[str, str]
+    columns: dict[str, ColumnShape]
+    groups: list[str] = Field(default_factory=list)
+
+
+class Drift(Record):
+    state: Literal["learning", "steady", "drifted"]
+    message: str
+    changes: list[str] = Field(default_factory=list)
+    """A sentence for each thing that moved."""
+
+
+class Paths(Record):
+    """Relative to the run's folder when stored, so that the output can be moved."""
+
+    report: str | None = "report.html"
+    findings: str | None = None
+    figures: list[str] = Field(default_factory=list)
+    cleaned: str | None = None
+    rejected: str | None = None
+    geojson: str | None = None
+
+
+class Summary(Record):
+    format_version: int = FORMAT_VERSION
+    dataset: str
+    run_id: str
+    status: Literal["passed", "failed", "error"]
+    exit_code: int = 0
+    error: str | None = None
+    """Why the dataset could not run."""
+    dry_run: bool = False
+    published: bool = False
+    started: datetime
+    rows_read: int = 0
+    rows_checked: int = 0
+    rows_written: int = 0
+    outlier_rows: int = 0
+    accepted_rows: int = 0
+    dropped_rows: int = 0
+    changed_values: int = 0
+    excluded_values: int = 0
+    """Sentinels and invalid raw values that resampling kept out."""
+    untested_values: int = 0
+    new_outliers: int | None = None
+    """Outlier rows that no earlier run had. None for a dataset's first run."""
+    causes: dict[str, int] = Field(default_factory=dict)
+    """Flagged rows by cause."""
+    checks: list[Check] = Field(default_factory=list)
+    drift: Drift | None = None
+    untested: list[Untested] = Field(default_factory=list)
+    models: list[PickedModel] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)
+    """Sentences about the data: gaps, repeated times, thin bins, what `scan` assumed."""
+    source: str = ""
+    fingerprint: str = ""
+    config: str = ""
+    """The dataset's keys as YAML, without secrets."""
+    versions: dict[str, str] = Field(default_factory=dict)
+    timings: dict[str, float] = Field(default_factory=dict)
+    """Seconds by stage."""
+    paths: Paths = Field(default_factory=Paths)

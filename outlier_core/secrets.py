@@ -1,0 +1,30 @@
+"""Keeps passwords and tokens out of every message, page and record."""
+
+import re
+from urllib.parse import unquote
+
+_USER_INFO = re.compile(r"(?<=://)[^\s/]*(?::\S*)?@")
+_QUERY = re.compile(r"(://[^\s?]*)\?[^\s'\"]*=[^\s'\"]*")
+_PASSWORD = re.compile(r"://[^\s/:]*:(\S+)@")
+_SHORTEST = 4  # hiding a shorter secret wherever it appears would garble ordinary text
+
+_stand_ins: dict[str, str] = {}
+
+
+def remember(secret: str, stand_in: str = "***") -> None:
+    """From now on, have `redact` hide this text wherever it appears."""
+    if len(secret) >= _SHORTEST:
+        _stand_ins[secret] = _stand_ins[unquote(secret)] = stand_in
+
+
+def remember_password(url: str) -> None:
+    """Drivers quote a URL's password on its own in their errors."""
+    for password in _PASSWORD.findall(url):
+        remember(password)
+
+
+def redact(text: str) -> str:
+    """The text without remembered secrets, and its URLs without credentials or query strings."""
+    for secret in sorted(_stand_ins, key=len, reverse=True):
+        text = text.replace(secret, _stand_ins[secret])
+    return _QUERY.sub(r"\1?***", _USER_INFO.sub("***@", text))

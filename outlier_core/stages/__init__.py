@@ -1,0 +1,1 @@
+"""The steps of a run, each a plain function from values to values."""
