@@ -1,0 +1,95 @@
+"""Statistics of every group at once. Group g is values[offsets[g]:offsets[g + 1]]."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats, Ints, Mask
+
+_LARGE = 512
+"""From this size on, a Python call for a group costs next to nothing beside the work."""
+
+
+def offsets_of(sizes: Ints) -> Ints:
+    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
+
+
+def each(per_group: NDArray[Any], offsets: Ints) -> NDArray[Any]:
+    """Every row's own entry of `per_group`. For one group it takes no memory, and is read-only."""
+    if len(per_group) == 1:
+        return np.broadcast_to(per_group, (offsets[-1], *per_group.shape[1:]))
+    return np.repeat(per_group, np.diff(offsets), axis=0)
+
+
+def ranges(starts: Ints, sizes: Ints) -> Ints:
+    """The numbers of `sizes` rows from each of `starts`, end to end."""
+    offsets = offsets_of(sizes)
+    rows: Ints = np.arange(offsets[-1]) + each(starts - offsets[:-1], offsets)
+    return rows
+
+
+def reduce(ufunc: np.ufunc, values: NDArray[Any], offsets: Ints, empty: float = np.nan) -> Floats:
+    filled = np.flatnonzero(np.diff(offsets))
+    result = np.full((len(offsets) - 1, *values.shape[1:]), empty, float)
+    result[filled] = ufunc.reduceat(values, offsets[filled])
+    return result
+
+
+def counts(mask: Mask, offsets: Ints) -> Ints:
+    if len(offsets) == 2:
+        return np.array([np.count_nonzero(mask)])
+    return np.diff(np.searchsorted(np.flatnonzero(mask), offsets))
+
+
+def select(values: NDArray[Any], offsets: Ints, mask: Mask | None) -> tuple[NDArray[Any], Ints]:
+    """The rows under `mask`, with their groups' offsets."""
+    if mask is None:
+        return values, offsets
+    return values[mask], offsets_of(counts(mask, offsets))
+
+
+def means(values: NDArray[Any], offsets: Ints) -> Floats:
+    return reduce(np.add, values, offsets) / np.maximum(np.diff(offsets), 1)
+
+
+def tiles(offsets: Ints, groups: Ints) -> Iterator[tuple[Ints, Ints, Mask]]:
+    """Groups of like size side by side: their numbers, a line of rows each, and which are real."""
+    sizes = np.diff(offsets)[groups]
+    classes = np.ceil(2 * np.log2(sizes))
+    for size_class in np.unique(classes):
+        alike = classes == size_class
+        place = np.arange(sizes[alike].max())
+        real = place < sizes[alike, None]
+        yield groups[alike], offsets[groups[alike], None] + place * real, real
+
+
+def sort(values: NDArray[Any], offsets: Ints) -> NDArray[Any]:
+    """A copy with each group in rising order, and its NaNs last."""
+    ordered, sizes = values.copy(), np.diff(offsets)
+    for group in np.flatnonzero(sizes >= _LARGE):
+        ordered[offsets[group] : offsets[group + 1]].sort()
+    for _, rows, real in tiles(offsets, np.flatnonzero((sizes > 1) & (sizes < _LARGE))):
+        ordered[rows[real]] = np.sort(np.where(real, values[rows], np.nan))[real]
+    return ordered
+
+
+def quantile(
+    ordered: NDArray[Any], offsets: Ints, share: float | Floats, sizes: Ints | None = None
+) -> Floats:
+    """Of sorted groups, linearly interpolated; `sizes` limits it to each group's first rows."""
+    sizes = np.diff(offsets) if sizes is None else sizes
+    filled = np.flatnonzero(sizes)
+    place = (share * (sizes - 1))[filled]
+    below, weight = place.astype(np.int64), place % 1
+    rows = offsets[filled] + below
+    low, high = ordered[rows], ordered[rows + (weight > 0)]
+    result = np.full(len(sizes), np.nan)
+    result[filled] = np.where(low == high, low, low * (1 - weight) + high * weight)
+    return result
+
+
+def medians(values: Floats, offsets: Ints) -> Floats:
+    """NaN for an empty group."""
+    return quantile(sort(values, offsets), offsets, 0.5)
