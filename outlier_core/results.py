@@ -1,8 +1,10 @@
 """What detection and cleaning hand on: sparse findings, and a patch."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from .arrays import Floats, Ints
@@ -83,6 +85,11 @@ class Edit(NamedTuple):
     rows: Ints
     values: Floats
 
+    @staticmethod
+    def joined(edits: Sequence["Edit"]) -> "Edit":
+        rows, first = np.unique(np.concatenate([edit.rows for edit in edits]), return_index=True)
+        return Edit(rows, np.concatenate([edit.values for edit in edits])[first])
+
 
 @dataclass(frozen=True)
 class Patch:
@@ -91,3 +98,39 @@ class Patch:
     edits: dict[str, Edit]
     dropped: Ints
     flagged: Ints
+
+    @staticmethod
+    def joined(patches: Sequence["Patch"]) -> "Patch":
+        """One patch from those of separate rows."""
+        names = dict.fromkeys(name for patch in patches for name in patch.edits)
+        edits = {n: Edit.joined([p.edits[n] for p in patches if n in p.edits]) for n in names}
+        nothing = np.empty(0, int)
+        dropped = np.sort(np.concatenate([nothing, *(patch.dropped for patch in patches)]))
+        flagged = np.sort(np.concatenate([nothing, *(patch.flagged for patch in patches)]))
+        return Patch(edits, dropped, flagged)
+
+    def renumbered(self, number: Callable[[Ints], Ints]) -> "Patch":
+        edits = {name: Edit(number(rows), values) for name, (rows, values) in self.edits.items()}
+        return Patch(edits, number(self.dropped), number(self.flagged))
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something worth knowing that is no outlier, such as gaps in a series."""
+
+    subject: str
+    """What is counted: "Repeated times"."""
+    count: int
+    first: pd.Timestamp
+
+    def __str__(self) -> str:
+        return (
+            f"{self.subject}: {self.count:,}, {'at' if self.count == 1 else 'from'} {self.first}."
+        )
+
+
+def with_excluded(findings: pd.DataFrame, excluded: pd.DataFrame | None) -> pd.DataFrame:
+    """All findings of a run: the checked table's, then those kept out of it."""
+    if excluded is None or excluded.empty:
+        return findings
+    return pd.concat([findings, excluded], ignore_index=True)

@@ -1,8 +1,10 @@
 """The columns in use, parsed. Everything else stays in the snapshot."""
 
-from dataclasses import dataclass, field
-from datetime import tzinfo
+from copy import copy
+from dataclasses import dataclass, field, replace
+from datetime import datetime, tzinfo
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,6 +42,22 @@ class Times:
         """Any moments as pandas times in this zone."""
         stamps = pd.DatetimeIndex(utc.view("datetime64[us]"))
         return stamps.tz_localize("UTC").tz_convert(self.zone) if self.zone else stamps
+
+    def from_local(self, local: Ints, *, earliest: bool = True) -> Ints:
+        """Wall-clock times as moments. One that daylight saving skips moves to the next."""
+        if self.zone is None:
+            return local
+        stamps = pd.DatetimeIndex(local.view("datetime64[us]"))
+        summer = np.full(len(local), earliest)
+        return np.asarray(stamps.tz_localize(self.zone, summer, "shift_forward").asi8)
+
+    def moment(self, written: datetime, *, earliest: bool = True) -> int:
+        """A time from a config, in this zone unless it names its own."""
+        clock = written.replace(tzinfo=None)
+        if self.zone and (offset := written.utcoffset()) is not None:
+            return int(np.datetime64(clock - offset, "us").astype(int))
+        local = np.array([clock], "datetime64[us]").view(np.int64)
+        return int(self.from_local(local, earliest=earliest)[0])
 
 
 @dataclass(frozen=True)
@@ -85,6 +103,36 @@ class Table:
         """The source's numbers for rows of this table."""
         return rows if self.source_rows is None else self.source_rows[rows]
 
+    def with_values(self, values: dict[str, Floats]) -> "Table":
+        """The table with other values in some columns. It need not be sorted again."""
+        columns = {name: replace(self.columns[name], values=new) for name, new in values.items()}
+        table = copy(self)
+        object.__setattr__(table, "columns", self.columns | columns)
+        return table
+
+    def in_order(self, wanted: Mask) -> tuple[Ints | None, Ints]:
+        """The wanted rows by group and time (None: all, as they stand), and the groups' offsets."""
+        if wanted.all():
+            return self.order, self.offsets
+        places = np.flatnonzero(wanted if self.order is None else wanted[self.order])
+        rows = places if self.order is None else self.order[places]
+        return rows, np.searchsorted(places, self.offsets)
+
+    def group_of(self, rows: Ints) -> Ints:
+        return self.groups.codes[rows].astype(int) if self.groups else np.zeros(len(rows), int)
+
+    @cached_property
+    def _ranks(self) -> Ints | None:
+        if self.order is None:
+            return None
+        ranks = np.empty_like(self.order)
+        ranks[self.order] = np.arange(self.size)
+        return ranks
+
+    def rank_of(self, rows: Ints) -> Ints:
+        """Each row's place in `order`."""
+        return rows if self._ranks is None else self._ranks[rows]
+
     @property
     def group_count(self) -> int:
         return len(self.groups.keys) if self.groups else 1
@@ -121,6 +169,11 @@ def _stable_order(codes: NDArray[np.int32], count: int) -> Ints | None:
         return None
     # NumPy sorts 16-bit keys by radix, several times faster.
     return np.argsort(codes.astype(np.uint16) if count <= 2**16 else codes, kind="stable")
+
+
+def pick(values: NDArray[Any], rows: Ints | None) -> NDArray[Any]:
+    """`values[rows]`, where None stands for every row and costs no copy."""
+    return values if rows is None else values[rows]
 
 
 def join_cells(cells: pa.Table) -> pa.Array:

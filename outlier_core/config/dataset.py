@@ -179,3 +179,10 @@ class Dataset(Model):
     @property
     def coordinates(self) -> list[str]:
         return [name for pair in self.geo for name in pair.columns]
+
+    @property
+    def detector_names(self) -> list[str]:
+        """What findings call each detector: its method, numbered from its second use."""
+        methods = [detector.method for detector in self.detectors]
+        uses = [methods[: at + 1].count(method) for at, method in enumerate(methods)]
+        return [f"{m}_{use}" if use > 1 else m for m, use in zip(methods, uses, strict=True)]

@@ -1,0 +1,90 @@
+"""Applies a patch: to batches on their way out, and to the parsed columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..arrays import Ints, Mask
+from ..io.numbers import write_numbers
+from ..io.snapshot import Dialect, Snapshot
+from ..results import Patch
+from ..table import Table
+
+
+@dataclass(frozen=True)
+class Patched:
+    """One batch, before and after."""
+
+    start: int
+    source: pa.RecordBatch
+    cleaned: pa.RecordBatch
+    rejected: pa.RecordBatch
+
+
+def patched(
+    snapshot: Snapshot,
+    patch: Patch,
+    flag_column: str,
+    columns: Sequence[str] | None = None,
+    start: int = 0,
+) -> Iterator[Patched]:
+    """Each batch of the snapshot, whose first row is `start`. There is always at least one."""
+    batch = None
+    for batch in snapshot.batches(columns):
+        yield apply_patch(batch, start, patch, flag_column, snapshot.dialect)
+        start += len(batch)
+    if batch is None:
+        empty = pa.RecordBatch.from_pylist([], snapshot.schema)
+        empty = empty if columns is None else empty.select(columns)
+        yield apply_patch(empty, start, patch, flag_column, snapshot.dialect)
+
+
+def apply_patch(
+    batch: pa.RecordBatch, start: int, patch: Patch, flag_column: str, dialect: Dialect
+) -> Patched:
+    cleaned = batch
+    for name in patch.edits.keys() & set(batch.schema.names):
+        edit = patch.edits[name]
+        first, stop = np.searchsorted(edit.rows, [start, start + len(batch)])
+        if first < stop:
+            new = write_numbers(edit.values[first:stop], batch[name].type, dialect)
+            cells = _replaced(batch[name], mask_of(edit.rows, start, len(batch)), new)
+            at = batch.schema.get_field_index(name)
+            cleaned = cleaned.set_column(at, batch.schema.field(at), cells)
+    flags = pa.array(mask_of(patch.flagged, start, len(batch)))
+    cleaned, whole = (part.append_column(flag_column, flags) for part in (cleaned, batch))
+    dropped = mask_of(patch.dropped, start, len(batch))
+    if dropped.any():
+        return Patched(start, batch, cleaned.filter(~dropped), whole.filter(dropped))
+    return Patched(start, batch, cleaned, whole.slice(0, 0))
+
+
+def patched_table(table: Table, findings: pd.DataFrame, patch: Patch) -> Table:
+    """The parsed columns after cleaning, without the values that are still flagged."""
+    still_flagged = findings[findings["action"] == "flag"]
+    values = {}
+    for name, column in table.columns.items():
+        values[name] = column.values.copy()
+        if edit := patch.edits.get(name):
+            values[name][edit.rows] = edit.values
+        values[name][still_flagged["row"][still_flagged["column"] == name]] = np.nan
+    return table.with_values(values)
+
+
+def mask_of(rows: Ints, start: int, size: int) -> Mask:
+    """Which of `size` rows from `start` are among `rows`, which rise."""
+    first, stop = np.searchsorted(rows, [start, start + size])
+    mask = np.zeros(size, bool)
+    mask[rows[first:stop] - start] = True
+    return mask
+
+
+def _replaced(cells: pa.Array, mask: Mask, new: pa.Array) -> pa.Array:
+    if not pa.types.is_dictionary(cells.type):
+        return pc.replace_with_mask(cells, mask, new)
+    plain = cells.type.value_type
+    return _replaced(cells.cast(plain), mask, new.cast(plain)).dictionary_encode().cast(cells.type)

@@ -1,0 +1,88 @@
+"""Finds what is no reading at all, in the raw rows: invalid cells and sentinels."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..config.dataset import Dataset
+from ..detectors import Auto
+from ..detectors.sentinels import find_sentinels
+from ..io.snapshot import Snapshot
+from ..table import Table, Unreadable
+from .findings import joined, lines
+from .plan import subjects
+from .readings import readings_of
+
+
+def screen(table: Table, snapshot: Snapshot, dataset: Dataset) -> tuple[Table, pa.Table]:
+    """The table without its sentinels, and a line for each of those and each invalid cell."""
+    found = [part for bad in table.unreadable for part in _invalid(bad, table, snapshot, dataset)]
+    by_auto = {
+        names[0]
+        for detector in dataset.detectors
+        if isinstance(detector, Auto)
+        for names in subjects(detector, dataset)
+    }
+    blanked = {}
+    for name in dataset.columns or []:
+        if not (dataset.resample or name in by_auto):
+            continue  # the classic methods keep their textbook results
+        readings, rows = readings_of(table, (name,), dataset, timed=bool(table.timed().all()))
+        verdict = find_sentinels(readings)
+        if len(at := np.flatnonzero(verdict.flagged)):
+            rows = at if rows is None else rows[at]
+            blanked[name] = table.columns[name].values.copy()
+            blanked[name][rows] = np.nan
+            found.append(
+                lines(
+                    rows,
+                    column=name,
+                    subject=name,
+                    detector="auto" if name in by_auto else "sentinel",
+                    value=readings.values[at],
+                    score=verdict.score[at],
+                    severity=np.inf,
+                    cause="sentinel",
+                    reason=verdict.explain(at).reasons,
+                )
+            )
+    return table.with_values(blanked), joined(found)
+
+
+def _invalid(
+    bad: Unreadable, table: Table, snapshot: Snapshot, dataset: Dataset
+) -> Iterator[pa.Table]:
+    places = snapshot.places(table.numbered(bad.rows))
+    reasons = np.array(
+        [
+            f"'{t[:200]}' {bad.problem} ({place})"
+            for t, place in zip(bad.texts, places, strict=True)
+        ],
+        object,
+    )
+    pair = next((p.columns for p in dataset.geo if bad.column in p.columns), (bad.column,))
+    common = {"subject": ", ".join(pair), "detector": "invalid", "cause": "invalid"}
+    # An infinity or a latitude of 401 is still a number.
+    value = pd.to_numeric(bad.texts, errors="coerce") if bad.column in table.columns else np.nan
+    yield lines(
+        bad.rows,
+        column=bad.column,
+        value=value * 1.0,
+        text=bad.texts,
+        severity=np.inf,
+        reason=reasons,
+        **common,
+    )
+    for partner in set(pair) - {bad.column}:  # half a point is no point
+        values = table.columns[partner].values[bad.rows]
+        held = ~np.isnan(values)
+        yield lines(
+            bad.rows[held],
+            column=partner,
+            value=values[held],
+            severity=np.inf,
+            reason=reasons[held],
+            **common,
+        )
