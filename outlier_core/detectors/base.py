@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Mask
 from ..config.fields import Model, Names
+from . import grouped
 
 Cause = Literal[
     "extreme",
@@ -54,6 +55,32 @@ class Readings:
 
     def group_of(self, rows: Ints) -> Ints:
         return np.searchsorted(self.offsets, rows, side="right") - 1
+
+    def learnt_sizes(self) -> Ints:
+        """How many rows each group has to learn from."""
+        if self.learn is None:
+            return np.diff(self.offsets)
+        return grouped.counts(self.learn, self.offsets)
+
+    @property
+    def moments(self) -> Ints:
+        """The time, or for want of one each row's place in its group."""
+        return grouped.places(self.offsets) if self.time is None else self.time
+
+    @property
+    def clock(self) -> Ints:
+        """The moments by which cycles go."""
+        return self.moments if self.local_time is None else self.local_time
+
+    def take(self, rows: Ints, offsets: Ints) -> "Readings":
+        """Those rows, in groups of their own."""
+        learn, time, local_time = (
+            None if part is None else part[rows]
+            for part in (self.learn, self.time, self.local_time)
+        )
+        return Readings(
+            self.values[rows], offsets, learn, time, local_time, self.period, self.names
+        )
 
 
 class Band(NamedTuple):

@@ -6,13 +6,13 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from . import grouped
-from .base import Readings
+from .base import Band, Readings
 
 _GUIDE = 5
 """Readings on either side whose mean direction a series is unrolled along."""
 
 
-def nearest_turn(angles: Floats, guide: Floats, period: float) -> Floats:
+def nearest_turn(angles: Floats, guide: Floats | float, period: float) -> Floats:
     """The same angles, each within half a turn of its guide."""
     return angles - period * np.round((angles - guide) / period)
 
@@ -26,7 +26,7 @@ def about_centre(readings: Readings) -> Readings:
     east, north = (grouped.means(part(radians), offsets) for part in (np.sin, np.cos))
     centre = np.nan_to_num(np.arctan2(east, north)) * (period / (2 * np.pi))
     guide = grouped.each(nearest_turn(centre, _middles(readings, period), period), readings.offsets)
-    return replace(readings, values=nearest_turn(readings.values, guide, period), period=None)
+    return replace(readings, values=nearest_turn(readings.values, guide, period))
 
 
 def along_series(readings: Readings) -> Readings:
@@ -40,17 +40,17 @@ def along_series(readings: Readings) -> Readings:
     guide = np.angle(nearby) / (2 * np.pi)
     turns = np.cumsum(np.round(np.diff(guide, prepend=0)))
     guide = (guide - (turns - turns[first])) * period
-    return replace(readings, values=nearest_turn(readings.values, guide, period), period=None)
+    return replace(readings, values=nearest_turn(readings.values, guide, period))
 
 
-def wrap(angles: Floats, readings: Readings, rows: Ints) -> Floats:
-    """Angles worked out for `rows`, in their group's own convention."""
+def wrap_band(band: Band, readings: Readings, rows: Ints) -> Band:
+    """In the group's own convention. Bounds that take in the whole circle are no bounds."""
     if (period := readings.period) is None:
-        return angles
+        return band
+    parts = np.array(band)
+    parts[1:, band.upper - band.lower >= period] = np.nan
     start = _middles(readings, period)[readings.group_of(rows)] - period / 2
-    return np.where(
-        (angles >= start) & (angles < start + period), angles, (angles - start) % period + start
-    )
+    return Band(*(parts - period * np.floor((parts - start) / period + 1e-12)))
 
 
 def _middles(readings: Readings, period: float) -> Floats:

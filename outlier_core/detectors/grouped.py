@@ -93,3 +93,43 @@ def quantile(
 def medians(values: Floats, offsets: Ints) -> Floats:
     """NaN for an empty group."""
     return quantile(sort(values, offsets), offsets, 0.5)
+
+
+def places(offsets: Ints) -> Ints:
+    """Each row's place in its group, from 0."""
+    return ranges(np.zeros(len(offsets) - 1, np.int64), np.diff(offsets))
+
+
+def numbers(offsets: Ints) -> Ints:
+    """Each row's group."""
+    return each(np.arange(len(offsets) - 1), offsets)
+
+
+def firsts(offsets: Ints) -> Ints:
+    """The first row of each group that has one."""
+    return offsets[:-1][np.diff(offsets) > 0]
+
+
+def steps(values: NDArray[Any], offsets: Ints) -> NDArray[Any]:
+    """Each value less the one before it. 0 for a group's first."""
+    changes = np.diff(values, prepend=values[:1], axis=0)
+    changes[firsts(offsets)] = 0
+    return changes
+
+
+def quantiles(
+    values: NDArray[Any], offsets: Ints, mask: Mask | None, *shares: float | Floats
+) -> list[Floats]:
+    """Of each group's values under `mask`."""
+    values, offsets = select(values, offsets, mask)
+    ordered = sort(values, offsets)
+    return [quantile(ordered, offsets, share) for share in shares]
+
+
+def regroup(keys: Ints) -> tuple[Ints, Ints]:
+    """The order that brings equal keys together, earlier rows first, and those groups' offsets."""
+    bits = len(keys).bit_length()
+    # Sorting keys with their row in the low bits is several times faster than a stable argsort.
+    packed = np.sort((keys << bits) | np.arange(len(keys)))
+    starts = np.flatnonzero(np.diff(packed >> bits, prepend=-1))
+    return packed & ((1 << bits) - 1), np.append(starts, len(keys))

@@ -75,11 +75,7 @@ class Statistical(Detector):
 
         @np.errstate(all="ignore")
         def band(rows: Ints) -> Band:
-            expected, lower, upper = fit.band(rows)
-            if readings.period:
-                whole_circle = np.where(upper - lower >= readings.period, np.nan, 0)
-                lower, upper = lower + whole_circle, upper + whole_circle
-            return Band(*(circular.wrap(part, readings, rows) for part in (expected, lower, upper)))
+            return circular.wrap_band(fit.band(rows), readings, rows)
 
         @np.errstate(all="ignore")
         def explain(rows: Ints) -> Explanation:
@@ -103,10 +99,9 @@ class Spread:
 
     @classmethod
     def of(cls, readings: Readings, centre: Floats, width: Floats, fewest: int) -> "Spread":
-        offsets, learn = readings.offsets, readings.learn
-        few = (np.diff(offsets) if learn is None else grouped.counts(learn, offsets)) < fewest
+        few = readings.learnt_sizes() < fewest
         equal = is_noise(width, centre)
-        untested = tally(offsets, {too_few(fewest): few, ALL_EQUAL: equal})
+        untested = tally(readings.offsets, {too_few(fewest): few, ALL_EQUAL: equal})
         return cls(readings, centre, np.where(few | equal, np.nan, width), untested)
 
     def scores(self) -> Floats:

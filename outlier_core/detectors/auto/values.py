@@ -1,0 +1,94 @@
+"""A measured column: as a series where its rows form one, and otherwise as a set of values."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Floats, Ints, Mask
+from .. import batches, grouped
+from ..base import Readings
+from ..scoring import Fit
+from .column import Column
+from .motion import MOTIONS
+from .parts import CERTAIN, CUTOFFS, mask_of, overlay
+from .series import NO_SERIES, Series
+from .slips import name_slips, plain_powers
+from .stuck import add_stuck
+
+_AS_SET = "A set of values, as {}: a fault must lie beyond a gap that the tail cannot explain."
+_AS_SERIES = "A series, and {}: a fault must jump away from its neighbours and back, or freeze."
+
+
+def fit_values(readings: Readings, cutoff: float) -> Fit:
+    column = Column.of(readings, cutoff)
+    series = Series.of(readings, cutoff)
+    score, is_series = series.score, series.kind != NO_SERIES
+    by_column = np.isnan(score)
+
+    def fill(start: int) -> None:
+        rows = start + np.flatnonzero(by_column[start : start + batches.ROWS])
+        score[rows] = column.scores(rows)
+
+    batches.in_threads(fill, range(0, len(score), batches.ROWS))
+
+    # Neighbours vouch for a whole stretch in the wrong unit, or for a whole batch unlike its reference.
+    rows = column.suspects()
+    far = column.scores(rows)
+    overrules = np.abs(_column_powers(column, rows)) >= 2
+    if readings.learn is not None:
+        overrules |= ~readings.learn[rows] & ~_trends(column)[readings.group_of(rows)]
+    overrules &= (np.abs(far) > np.abs(score[rows])) & (np.abs(score[rows]) <= cutoff)
+    score[rows[overrules]], by_column[rows[overrules]] = far[overrules], True
+    if readings.learn is not None and not readings.period:
+        rows = _slipped_batches(column, readings.learn)
+        score[rows], by_column[rows] = np.copysign(CERTAIN, column.scores(rows)), True
+
+    why = "it has no time" if readings.time is None else "neighbours in time say little about it"
+    models = {_AS_SET.format(why): np.flatnonzero(~is_series & ~np.isnan(column.limits[0, 0]))}
+    for kind, motion in enumerate(MOTIONS):
+        models[_AS_SERIES.format(motion)] = np.flatnonzero(series.kind == kind)
+    fit = Fit(score, cutoff, series.band, series.explain, CUTOFFS, column.untested, models)
+    fit = overlay(fit, by_column, column.band, column.explain)
+
+    if not readings.period:
+        rows = np.flatnonzero((score > cutoff) | (score < -cutoff))
+        power = _column_powers(column, rows)
+        spikes = rows[~by_column[rows]]
+        expected, lower, upper = series.band(spikes)
+        # A correction must fit as well as a good reading would, not merely escape being flagged.
+        low, high = (expected + (bound - expected) / 2 for bound in (lower, upper))
+        power[~by_column[rows]] = plain_powers(readings.values[spikes], expected, low, high)
+        fit = name_slips(fit, readings.values, rows, power)
+    return add_stuck(fit, readings, column.extremes, is_series) if is_series.any() else fit
+
+
+def _column_powers(column: Column, rows: Ints) -> Floats:
+    readings, group = column.readings, column.readings.group_of(rows)
+    if readings.period:
+        return np.full(len(rows), np.nan)
+    median = column.median[group]
+    # The bulk leaves out a tenth of the real values, so it is widened to take them in.
+    low, high = (median * (edge[group] / median) ** 2 for edge in column.bulk)
+    low = np.where(column.bulk[0][group] * column.bulk[1][group] > 0, low, np.nan)
+    return plain_powers(readings.values[rows], median, low, high)
+
+
+def _trends(column: Column) -> Mask:
+    """Whether each reference ends far from where it began, so that its range bounds nothing."""
+    readings = column.readings
+    values, offsets = grouped.select(readings.values, readings.offsets, readings.learn)
+    third = 3 * grouped.places(offsets) // grouped.each(np.diff(offsets), offsets)
+    early, late = (grouped.quantiles(values, offsets, third == which, 0.5)[0] for which in (0, 2))
+    return np.abs(late - early) > 0.6 * (column.bulk[1] - column.bulk[0])
+
+
+def _slipped_batches(column: Column, learn: Mask) -> Ints:
+    """The rows of batches that lie wholly outside their reference, by a power of ten."""
+    readings = column.readings
+    rows, offsets = grouped.select(np.arange(len(learn)), readings.offsets, ~learn)
+    lowest, highest = (grouped.each(edge, offsets) for edge in column.extremes)
+    values = readings.values[rows]
+    outside = (values < lowest) | (values > highest)
+    power = plain_powers(grouped.medians(values, offsets), column.median, *column.bulk)
+    slipped = (grouped.counts(outside, offsets) > 0.9 * np.diff(offsets)) & (np.diff(offsets) >= 3)
+    return rows[outside & grouped.each(slipped & ~np.isnan(power), offsets)]

@@ -1,0 +1,1 @@
+"""Loops compiled with Numba. Detectors import them only when they run, as Numba is slow to load."""

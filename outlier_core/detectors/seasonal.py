@@ -1,0 +1,207 @@
+"""Distance from a robust trend plus seasonal profiles."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Annotated, Literal
+
+import numpy as np
+
+from ..arrays import Floats, Ints, Mask
+from ..config.fields import Positive, listed, spell_duration
+from . import circular, cycles, grouped, wording
+from .base import Band, Explanation, Readings
+from .lengths import RowsOrDuration, check_time
+from .modified_zscore import robust_spread, robust_units
+from .scoring import (
+    ALL_EQUAL,
+    DEVIATION_STEPS,
+    ROUNDING,
+    Fit,
+    Statistical,
+    is_noise,
+    steps_around,
+    tally,
+    too_few,
+)
+
+_FEWEST = 8
+_SHORTEST_BLOCK, _PLAIN_BLOCK = 4, 15
+"""The rows that one point of the trend stands on, at the least, and where there is no cycle."""
+_GAIN = 0.98
+"""A period that is not stated must leave less than this share of what was unexplained."""
+
+
+class Seasonal(Statistical):
+    """Flags values far from their trend and cycles: faults, and events such as holidays too."""
+
+    uses_time = True
+    setting = "threshold"
+    unroll = staticmethod(circular.along_series)
+
+    method: Literal["seasonal"] = "seasonal"
+    periods: Annotated[list[RowsOrDuration] | None, listed(int | str | list[int | str])] = None
+    """Cycle lengths, as durations such as 1D or as numbers of rows. Default: found from the data."""
+    threshold: Positive = 4
+    """How many robust deviations from the expected value are too many."""
+
+    def fit(self, readings: Readings) -> Fit:
+        offsets, values = readings.offsets, readings.values
+        check_time(readings, "seasonal's periods", *self.periods or ())
+        series = _Series.of(readings)
+        named = self._stated(series) if self.periods else series.find_periods()
+        expected = series.expect(list(named.values()))
+        misses = values - expected
+        misses[np.abs(misses) <= 10 * ROUNDING * np.abs(expected)] = 0
+        _, sigma, tied = robust_spread(*grouped.select(misses, offsets, readings.learn))
+        low, high = grouped.quantiles(values, offsets, readings.learn, 0, 1)
+        reasons = {too_few(_FEWEST): series.sizes < _FEWEST, ALL_EQUAL: is_noise(high - low, high)}
+        # A perfect fit has no spread, yet every value was tested.
+        sigma = np.where(sigma > 0, sigma, 1e-6 * (high - low))
+        sigma[np.logical_or(*reasons.values())] = np.nan
+        score = misses / grouped.each(sigma, offsets)
+
+        def band(rows: Ints) -> Band:
+            reach = self.threshold * sigma[readings.group_of(rows)]
+            return Band(expected[rows], expected[rows] - reach, expected[rows] + reach)
+
+        def explain(rows: Ints, shown: Floats, band: Band) -> Explanation:
+            units = robust_units(tied[readings.group_of(rows)])
+            told = wording.deviations(shown, score[rows], units, band.expected)
+            return Explanation(["extreme"] * len(rows), told)
+
+        uses = {f"A trend and {name}.": ~np.isnan(period) for name, period in named.items()}
+        uses["A trend alone: no cycle repeats often enough."] = ~np.any([*uses.values()], axis=0)
+        models = {name: np.flatnonzero(used & (sigma > 0)) for name, used in uses.items()}
+        models = {name: groups for name, groups in models.items() if len(groups)}
+        steps = steps_around(self.threshold, DEVIATION_STEPS)
+        return Fit(score, self.threshold, band, explain, steps, tally(offsets, reasons), models)
+
+    def _stated(self, series: "_Series") -> dict[str, Floats]:
+        named = {}
+        for period in self.periods or []:
+            if isinstance(period, timedelta):
+                name, length = spell_duration(period), period / timedelta.resolution
+            else:
+                name, length = f"{period} rows", period * series.interval
+            fits = series.sizes * series.interval >= 2 * length
+            named[f"the stated cycle of {name}"] = np.where(fits, length, np.nan)
+        return named
+
+
+@dataclass(frozen=True)
+class _Series:
+    values: Floats
+    offsets: Ints
+    learn: Mask | None
+    elapsed: Floats
+    interval: Floats
+    sizes: Ints
+
+    @classmethod
+    def of(cls, readings: Readings) -> "_Series":
+        offsets, learn = readings.offsets, readings.learn
+        clock = readings.clock
+        interval = np.nan_to_num(
+            cycles.usual_intervals(*grouped.select(clock, offsets, learn)), nan=1
+        )
+        elapsed = cycles.since_start(clock, offsets)
+        return cls(readings.values, offsets, learn, elapsed, interval, readings.learnt_sizes())
+
+    def find_periods(self) -> dict[str, Floats]:
+        """Tries the calendar's cycles and the series' own, and keeps those that explain it better."""
+        rough = self.values - self._trend(
+            self.values, self.sizes * self.interval / cycles.FEWEST_CYCLES
+        )
+        signal, elapsed = (
+            grouped.select(part, self.offsets, self.learn)[0] for part in (rough, self.elapsed)
+        )
+        offsets = grouped.offsets_of(self.sizes)
+        scale = grouped.each(robust_spread(signal, offsets)[1], offsets)
+        signal = np.nan_to_num(signal / scale).clip(-2, 2)
+        own = cycles.strongest_periods(signal, elapsed, offsets, self.interval)
+        tried = {f"a {name} cycle": period for name, period in cycles.CALENDAR.items()}
+        kept: dict[str, Floats] = {}
+        for name, length in {**tried, "a cycle of its own": own}.items():
+            period = np.where(cycles.is_testable(length, self.sizes, self.interval), length, np.nan)
+            if not np.isnan(period).all():
+                both = [*kept.values(), period]
+                without = self._surprise(self.expect(both[:-1], self._block(both)))
+                kept[name] = np.where(
+                    self._surprise(self.expect(both)) < _GAIN * without, period, np.nan
+                )
+        return kept
+
+    def expect(self, periods: list[Floats], block: Floats | None = None) -> Floats:
+        """Fits the trend and each profile in turn to what the others leave."""
+        block = self._block(periods) if block is None else block
+        phases = [self._phases(period) for period in periods if not np.isnan(period).all()]
+        profiles = np.zeros((len(phases), len(self.values)))
+        trend = self._trend(self.values, block)
+        for last_turn in (False, True):
+            for profile, (phase, count, used) in zip(profiles, phases, strict=True):
+                rest = self.values - trend - profiles.sum(axis=0) + profile
+                profile[:] = self._profile(rest, phase, count, without_own=last_turn) * used
+            if not last_turn:
+                trend = self._trend(self.values - profiles.sum(axis=0), block)
+        expected: Floats = trend + profiles.sum(axis=0)
+        return expected
+
+    def _surprise(self, expected: Floats) -> Floats:
+        sizes = np.sqrt(np.abs(self.values - expected))
+        return grouped.means(*grouped.select(sizes, self.offsets, self.learn))
+
+    def _block(self, periods: list[Floats]) -> Floats:
+        """The time that one point of the trend stands on: whole cycles, so that none shows in it."""
+        longest = np.fmax.reduce([self.interval * np.nan, *periods])
+        whole = longest * np.ceil(_SHORTEST_BLOCK * self.interval / longest)
+        return np.where(np.isnan(whole), _PLAIN_BLOCK * self.interval, whole)
+
+    def _phases(self, period: Floats) -> tuple[Ints, int, Mask]:
+        slot, slots = cycles.phases(self.elapsed, self.offsets, period, self.interval)
+        starts, used = grouped.offsets_of(slots), grouped.each(~np.isnan(period), self.offsets)
+        return slot + grouped.each(starts[:-1], self.offsets), starts[-1], used
+
+    def _by_key(self, keys: Ints, count: int) -> tuple[Ints, Ints]:
+        """The rows to learn from in the order of their keys, and the offsets of all `count` keys."""
+        rows, _ = grouped.select(np.arange(len(keys)), self.offsets, self.learn)
+        sizes = np.bincount(keys[rows], minlength=count)
+        return rows[grouped.regroup(keys[rows])[0]], grouped.offsets_of(sizes)
+
+    def _profile(self, rest: Floats, phase: Ints, count: int, without_own: bool) -> Floats:
+        rows, offsets = self._by_key(phase, count)
+        low, middle, high = (
+            np.nan_to_num(part)[phase] for part in cycles.middles(rest[rows], offsets)
+        )
+        if without_own:
+            rows = rows[grouped.each(np.diff(offsets) >= cycles.FEWEST_CYCLES, offsets)]
+            middle[rows] = cycles.middle_of_others(rest, low, middle, high)[rows]
+        return middle
+
+    def _trend(self, rest: Floats, block: Floats) -> Floats:
+        """A line through the medians of blocks of time, smoothed so that one odd block leaves no mark."""
+        rows, offsets = grouped.select(np.arange(len(rest)), self.offsets, self.learn)
+        end = grouped.reduce(np.maximum, self.elapsed[rows], offsets) + self.interval
+        last = np.maximum(np.nan_to_num(np.floor(end / block + 1e-9)) - 1, 0)
+        number = np.minimum(
+            self.elapsed // grouped.each(block, self.offsets), grouped.each(last, self.offsets)
+        )
+        opens = grouped.steps(number[rows], offsets) > 0
+        opens[grouped.firsts(offsets)] = True
+        blocks, knots = (
+            np.append(np.flatnonzero(opens), len(rows)),
+            grouped.offsets_of(grouped.counts(opens, offsets)),
+        )
+        if len(blocks) == 1:
+            return np.zeros(len(rest))
+        when, level = grouped.means(self.elapsed[rows], blocks), grouped.medians(rest[rows], blocks)
+        inner = (grouped.places(knots) > 0) & (np.roll(grouped.places(knots), -1) > 0)
+        level = np.where(inner, np.median([np.roll(level, by) for by in (-1, 0, 1)], axis=0), level)
+
+        first, final = (grouped.each(edge, self.offsets) for edge in (knots[:-1], knots[1:] - 1))
+        knot = np.searchsorted(rows[blocks[:-1]], np.arange(len(rest)), "right") - 1
+        knot -= self.elapsed < when[knot]
+        left = np.maximum(np.minimum(knot, final - 1), first).clip(max=len(when) - 1)
+        right = np.minimum(left + 1, final)
+        along = np.nan_to_num((self.elapsed - when[left]) / (when[right] - when[left])).clip(-1, 2)
+        trend: Floats = level[left] + along * (level[right] - level[left])
+        return trend
