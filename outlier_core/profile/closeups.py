@@ -22,6 +22,8 @@ _MOST_ROWS = 200
 class CloseUp:
     cause: str
     strength: float
+    peak: int
+    """The source row of the strongest flag."""
     rows: Ints
     """Source rows of one group, in time order."""
     x: Ints
@@ -46,6 +48,7 @@ def close_ups(trial: Trial, table: Table) -> list[CloseUp]:
         CloseUp(
             str(causes[run]),
             float(strength(verdict.score[peaks[[run]]])[0]),
+            int(table.numbered(trial.table_rows(peaks[[run]]))[0]),
             table.numbered(trial.table_rows(window)),
             positions(table, trial.table_rows(window)),
             readings.values[window],

@@ -1,0 +1,82 @@
+"""A run's page: one file that fetches nothing."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import numpy as np
+
+from ..config.dataset import Dataset
+from ..detectors.zscore import ZScore
+from ..profile.table import Profile
+from ..secrets import redact
+from .charts import svg
+from .charts.panel import Drawn
+from .figures.histograms import p_value
+from .rendering import render
+from .run import Run
+from .sections.causes import cause_lines
+from .sections.episodes import episodes
+from .sections.listing import listed
+from .sections.overview import heat_maps
+from .sections.thresholds import disagreement, sliders
+
+_MOST_COLUMNS = 200
+_MOST_POINTS = 150_000
+"""Of all figures together, at some 9 bytes each. Further figures are only linked."""
+
+
+def write_page(run: Run, figures: list[Drawn], folder: Path) -> None:
+    body = _body(run, run.profile, run.dataset, figures) if run.profile and run.dataset else {}
+    paths = run.summary.paths.model_dump(exclude={"report", "figures"})
+    page = render(
+        "run.html" if body else "error.html",
+        summary=run.summary,
+        files={name: _link(path) for name, path in paths.items() if path},
+        svg=svg,
+        redact=redact,
+        **body,
+    )
+    (folder / "report.html").write_text(page, encoding="utf-8", errors="replace")
+
+
+def _body(run: Run, profile: Profile, dataset: Dataset, figures: list[Drawn]) -> dict[str, Any]:
+    severity = run.findings["severity"].fillna(np.inf).to_numpy()
+    accepted = (run.findings["action"] == "accepted").to_numpy()
+    findings = run.findings.iloc[np.lexsort((-severity, accepted))]
+    columns = sorted(profile.columns.values(), key=lambda column: -column.outliers)
+    by_zscore = {s.subject for s in profile.scores if isinstance(s.detector, ZScore)}
+    shown, linked = _within_budget(figures)
+    return {
+        "dataset": dataset,
+        "profile": profile,
+        "causes": cause_lines(findings, dataset),
+        "episodes": episodes(findings, profile, dataset),
+        "heat_maps": heat_maps(findings, profile),
+        "columns": columns[:_MOST_COLUMNS],
+        "misjudged": [
+            c for c in columns if c.name in by_zscore and c.normality and c.normality.rejected
+        ],
+        "p_value": p_value,
+        "sliders": sliders(profile, dataset),
+        "disagreement": disagreement(findings, run.outvoted, profile, dataset),
+        "lines": listed(findings, dataset),
+        "line_count": len(findings),
+        "figures": shown,
+        "linked_figures": linked,
+    }
+
+
+def _within_budget(figures: list[Drawn]) -> tuple[list[Drawn], list[Drawn]]:
+    # A figure of before and after holds the series already.
+    cleaned = {drawn.figure.subject for drawn in figures if drawn.figure.kind == "cleaning"}
+    wanted = [d for d in figures if d.figure.kind != "series" or d.figure.subject not in cleaned]
+    wanted.sort(key=lambda drawn: drawn.figure.kind not in ("series", "cleaning", "map"))
+    sizes = [sum(len(m.x) + 20 for p in d.figure.panels for m in p.marks) + 400 for d in wanted]
+    fitting = int(np.searchsorted(np.cumsum(sizes), _MOST_POINTS))
+    return wanted[:fitting], wanted[fitting:]
+
+
+def _link(path: str) -> str | None:
+    """None for what a browser cannot open from here, such as a table in a database."""
+    return None if "://" in path else quote(Path(path).as_posix())

@@ -1,0 +1,1 @@
+"""What each section of a run's page shows, worked out and bounded before any template sees it."""

@@ -1,0 +1,111 @@
+"""Runs of consecutive flags, worst first."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...config.dataset import Dataset
+from ...profile.table import Profile
+from ..charts.panel import Panel
+from ..figures import closeups
+from ..figures.timeline import Timeline
+from ..wording import CAUSES, counted, group_name, moment
+from .causes import ACTIONS
+from .paste import accept_line
+from .places import map_links
+
+_WITH_CLOSE_UP, _MOST = 6, 24
+
+
+@dataclass(frozen=True)
+class Episode:
+    when: str
+    subject: str
+    group: str
+    headline: str
+    reason: str
+    detectors: list[str]
+    action: str
+    new: bool
+    accept: str
+    link: str | None
+    close_up: Panel | None
+
+
+def episodes(
+    findings: pd.DataFrame, profile: Profile, dataset: Dataset
+) -> tuple[list[Episode], int]:
+    """The leading episodes, and how many there are in all. `findings` come worst first."""
+    # What is no reading at all cannot be judged by eye, or be a real event.
+    readings = findings["row"].notna() & ~findings["cause"].isin(["invalid", "sentinel"])
+    flags = findings.loc[readings & (findings["action"] != "accepted")]
+    if flags.empty:
+        return [], 0
+    number = _numbered(flags)
+    peaks = flags[["subject", "cause"]].assign(number=number).drop_duplicates("number")
+    # Each kind of fault gets its turn, so that a hundred of one do not hide another.
+    turn = peaks.groupby(["subject", "cause"], sort=False).cumcount().to_numpy()
+    order = np.argsort(turn, kind="stable")
+    chosen = np.concatenate([np.sort(order[:_WITH_CLOSE_UP]), np.sort(order[_WITH_CLOSE_UP:_MOST])])
+    found = [
+        _episode(
+            flags.iloc[np.flatnonzero(number == own)], flags, profile, dataset, at < _WITH_CLOSE_UP
+        )
+        for at, own in enumerate(peaks["number"].to_numpy()[chosen])
+    ]
+    return found, len(peaks)
+
+
+def _numbered(flags: pd.DataFrame) -> np.ndarray:
+    """Each line's episode. Rows without a time have no order, so each is its own."""
+    series = flags.groupby(["subject", "group"], sort=False).ngroup().to_numpy()
+    rank = flags["rank"].to_numpy(np.int64)
+    order = np.lexsort((rank, series))
+    reach = flags["time"].notna().to_numpy()[order]
+    opens = (np.diff(rank[order], prepend=-2) > reach) | (np.diff(series[order], prepend=-1) != 0)
+    number = np.empty(len(flags), np.int64)
+    number[order] = opens.cumsum()
+    return number
+
+
+def _episode(
+    lines: pd.DataFrame, flags: pd.DataFrame, profile: Profile, dataset: Dataset, drawn: bool
+) -> Episode:
+    peak, times = lines.iloc[0], lines["time"].dropna()
+    ends = dict.fromkeys([moment(times.min()), moment(times.max())]) if len(times) else {}
+    is_point = any(points.name == peak["subject"] for points in profile.points)
+    count = counted(lines["row"].nunique(), "point" if is_point else "value")
+    return Episode(
+        " to ".join(ends) or f"Row {peak['row']:,}",
+        peak["subject"],
+        group_name(peak["group"]) if dataset.group_by else "",
+        f"{count} {CAUSES.get(peak['cause'], peak['cause'])}",
+        peak["reason"],
+        list(dict.fromkeys(lines["detector"].unique())),
+        ACTIONS.get(peak["action"], peak["action"]),
+        bool(lines["new"].any()),
+        accept_line(lines, dataset),
+        map_links(lines[:1], lines, dataset)[0],
+        _close_up(lines, flags, profile, is_point) if drawn else None,
+    )
+
+
+def _close_up(
+    lines: pd.DataFrame, flags: pd.DataFrame, profile: Profile, is_point: bool
+) -> Panel | None:
+    subject, rows = lines["subject"].iloc[0], lines["row"].to_numpy(np.int64)
+    views = (
+        (scores, close_up)
+        for detector in lines["detector"].unique()
+        for scores in profile.scores
+        if (scores.name, scores.subject) == (detector, subject)
+        for close_up in scores.close_ups
+        if close_up.peak in rows
+    )
+    for scores, close_up in views:
+        flagged = flags.loc[flags["subject"] == subject, "row"].to_numpy(np.int64)
+        if is_point:
+            return closeups.of_points(close_up, flagged)
+        return closeups.of_values(close_up, scores.columns, flagged, Timeline.of(profile))
+    return None

@@ -1,0 +1,108 @@
+"""What other settings of each detector would flag, and where detectors disagree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...config.dataset import Dataset
+from ...profile.steps import Candidate, merge_steps
+from ...profile.table import Profile
+from ..figures.timeline import Timeline
+from ..wording import group_name, number, shorten
+from .paste import detectors_line
+
+_MOST_SLIDERS, _MOST_PATTERNS, _EXAMPLES = 12, 12, 3
+
+
+@dataclass(frozen=True)
+class Stop:
+    setting: str
+    flags: int
+    adds: list[tuple[str, str]]
+    """Where each value is, and the value."""
+    unlisted: int
+    line: str
+
+
+@dataclass(frozen=True)
+class Slider:
+    detector: str
+    key: str
+    stops: list[Stop]
+    current: int
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """The values that just these detectors flagged."""
+
+    voters: list[bool]
+    values: int
+    outvoted: int
+    examples: list[str]
+
+
+def sliders(profile: Profile, dataset: Dataset) -> list[Slider]:
+    found, timeline = [], Timeline.of(profile)
+    for name, detector in zip(dataset.detector_names, dataset.detectors, strict=True):
+        judged = [scores for scores in profile.scores if scores.name == name]
+        steps = merge_steps([scores.steps for scores in judged])
+        settings = [step.setting for step in steps]
+        if not detector.setting or getattr(detector, detector.setting) not in settings:
+            continue
+        stops = [
+            Stop(
+                step.setting if isinstance(step.setting, str) else number(step.setting, 9),
+                step.flags,
+                [_spelled(candidate, timeline, len(judged) > 1) for candidate in step.adds],
+                step.flags - earlier - len(step.adds),
+                detectors_line(dataset, name, step.setting),
+            )
+            for step, earlier in zip(steps, [0, *(step.flags for step in steps)], strict=False)
+        ]
+        current = settings.index(getattr(detector, detector.setting))
+        found.append(Slider(name, detector.setting, stops, current))
+    return found[:_MOST_SLIDERS]
+
+
+def _spelled(candidate: Candidate, timeline: Timeline, name_subject: bool) -> tuple[str, str]:
+    where = [
+        shorten(candidate.subject.partition(", ")[0], 24) if name_subject else "",
+        shorten(group_name(candidate.group), 24) if candidate.group else "",
+        timeline.spell(candidate.x),
+    ]
+    values = ", ".join(
+        number(value, 6 if len(candidate.values) > 1 else 5) for value in candidate.values[:3]
+    )
+    return " · ".join(filter(None, where)), values
+
+
+def disagreement(
+    findings: pd.DataFrame, outvoted: pd.DataFrame, profile: Profile, dataset: Dataset
+) -> tuple[list[str], list[Pattern]]:
+    """The detectors that share a subject, and each way in which their flags there overlap."""
+    voters: dict[str, list[str]] = {}
+    for scores in profile.scores:
+        if not scores.detector.is_rule:
+            voters.setdefault(scores.subject, []).append(scores.name)
+    shared = {subject: names for subject, names in voters.items() if len(names) > 1}
+    names = [n for n in dataset.detector_names if any(n in own for own in shared.values())][:30]
+    if not names:
+        return [], []
+    columns = ["subject", "row", "time", "detector"]
+    lost = [outvoted[columns].assign(lost=True)] if len(outvoted) else []
+    flags = pd.concat([findings[columns].assign(lost=False), *lost])
+    flags = flags.loc[flags["subject"].isin(shared) & flags["detector"].isin(names)]
+    flags = flags.dropna(subset="row").drop_duplicates(["subject", "row", "detector"])
+    flags = flags.assign(bit=2 ** pd.Index(names).get_indexer(flags["detector"]))
+    values = flags.groupby(["subject", "row"], sort=False, as_index=False).agg(
+        votes=("bit", "sum"), lost=("lost", "all"), time=("time", "first")
+    )
+    timeline, patterns = Timeline.of(profile), []
+    for votes, same in values.groupby("votes"):
+        examples = [timeline.spell(at) for at in timeline.positions(same[:_EXAMPLES]).tolist()]
+        chosen = [bool(votes >> bit & 1) for bit in range(len(names))]
+        patterns.append(Pattern(chosen, len(same), int(np.sum(same["lost"])), examples))
+    patterns.sort(key=lambda pattern: (-sum(pattern.voters), -pattern.values))
+    return names, patterns[:_MOST_PATTERNS]
