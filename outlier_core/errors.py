@@ -1,8 +1,13 @@
 """Errors that users can act on. Each carries its exit status and is shown without a traceback."""
 
+import errno
+import logging
+import traceback
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
+
+from .secrets import redact
 
 KeyPath = tuple[str | int, ...]
 
@@ -41,6 +46,22 @@ class ConfigError(OutlierError, ValueError):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
+
+
+def explained(error: Exception) -> OutlierError:
+    """Any error as one that is fit to show and to store: in plain words, without secrets."""
+    if isinstance(error, ConfigError):
+        return ConfigError(*(replace(p, message=redact(p.message)) for p in error.problems))
+    if isinstance(error, OutlierError):
+        return type(error)(redact(str(error)))
+    if isinstance(error, OSError):
+        where = f": {error.filename}" if error.filename else ""
+        advice = ". Free some space and run again." if error.errno == errno.ENOSPC else ""
+        return OutlierError(redact(f"{error.strerror or error}{where}{advice}"))
+    if isinstance(error, MemoryError):
+        return OutlierError("Out of memory. Check fewer columns at once, or use --cluster.")
+    logging.getLogger(__package__).info(redact("".join(traceback.format_exception(error))))
+    return OutlierError(redact(f"Unexpected {type(error).__name__}: {error} (--verbose has more)"))
 
 
 def choices(wrong: object, allowed: Iterable[str], most: int = 30) -> str:

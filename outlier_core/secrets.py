@@ -6,6 +6,7 @@ from urllib.parse import unquote
 _USER_INFO = re.compile(r"(?<=://)[^\s/]*(?::\S*)?@")
 _QUERY = re.compile(r"(://[^\s?]*)\?[^\s'\"]*=[^\s'\"]*")
 _PASSWORD = re.compile(r"://[^\s/:]*:(\S+)@")
+SECRET_WORD = re.compile("pass|pwd|secret|token|key|credential|auth|sig", re.IGNORECASE)
 _SHORTEST = 4  # hiding a shorter secret wherever it appears would garble ordinary text
 
 _stand_ins: dict[str, str] = {}
@@ -15,6 +16,14 @@ def remember(secret: str, stand_in: str = "***") -> None:
     """From now on, have `redact` hide this text wherever it appears."""
     if len(secret) >= _SHORTEST:
         _stand_ins[secret] = _stand_ins[unquote(secret)] = stand_in
+
+
+def remembered() -> dict[str, str]:
+    return dict(_stand_ins)
+
+
+def has_credentials(url: str) -> bool:
+    return bool(_USER_INFO.search(url) or SECRET_WORD.search(url.partition("?")[2]))
 
 
 def remember_password(url: str) -> None:

@@ -133,7 +133,7 @@ class Dataset(Model):
         list[AnyDetector],
         Field(min_length=1),
         BeforeValidator(_named_detectors, json_schema_input_type=list[AnyDetector | str]),
-    ] = Field(default_factory=lambda: [Auto()])
+    ] = Field(default=[Auto()])
     """Default: auto."""
     vote: Annotated[Literal["any", "majority", "all"] | PositiveInt, BeforeValidator(_vote)] = "any"
     """How many statistical detectors must agree. Rules count whatever the vote."""

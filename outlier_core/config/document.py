@@ -12,10 +12,9 @@ import yaml
 
 from .. import limits
 from ..errors import ConfigError, KeyPath, Problem
-from ..secrets import remember
+from ..secrets import SECRET_WORD, remember
 
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}")
-_SECRET_NAME = re.compile("pass|pwd|secret|token|key|credential|auth", re.IGNORECASE)
 _SECRET_KEYS = {"notify", "database"}
 _MERGE = "<<"
 
@@ -55,7 +54,7 @@ class Document:
                 self.report(key, f"The environment variable {name} is not set.")
                 return match[0]
             text = os.environ[name]
-            if "://" in value + text or _SECRET_NAME.search(name) or _SECRET_KEYS & set(key):
+            if "://" in value + text or SECRET_WORD.search(name) or _SECRET_KEYS & set(key):
                 remember(text, match[0])
             return text
 

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from .. import limits
 from ..errors import ConfigError, KeyPath, Problem, choices
+from ..notifying import sender_for
 from ..secrets import redact, remember
 from .dataset import Dataset
 from .document import Document, as_yaml, parse_document
@@ -60,20 +61,32 @@ class Config:
 
 def load_config(path: str | Path, output: str | Path | None = None) -> Config:
     """The config, or a ConfigError with all that is wrong in it. `output` replaces its own."""
-    config = read_config(path)
-    if config.document.problems:
-        raise in_file_order(config.document.problems)
-    return replace(config, output=Path(output).absolute()) if output else config
+    return _whole(read_config(path, output))
 
 
-def read_config(path: str | Path) -> Config:
+def read_config(path: str | Path, output: str | Path | None = None) -> Config:
     """As much of the config as is right. The rest is in `document.problems`."""
     try:
         with Path(path).open("rb") as file:
             content = file.read(limits.CONFIG_BYTES + 1)
     except OSError as error:
         raise ConfigError(f"Cannot read the config {path}: {error.strerror}.") from None
-    return _parse(str(path), Path(path).absolute().parent, content, frozenset(os.environ.items()))
+    config = _parse(str(path), Path(path).absolute().parent, content, frozenset(os.environ.items()))
+    return replace(config, output=Path(output).absolute()) if output else config
+
+
+def config_from_text(text: str, output: str | Path) -> Config:
+    """A config that is in no file, so that its errors name no lines."""
+    config = _whole(_parse("the assumed config", Path.cwd(), text.encode(), None))
+    return replace(
+        config, output=Path(output).absolute(), document=replace(config.document, lines={})
+    )
+
+
+def _whole(config: Config) -> Config:
+    if config.document.problems:
+        raise in_file_order(config.document.problems)
+    return config
 
 
 def in_file_order(problems: Iterable[Problem]) -> ConfigError:
@@ -110,8 +123,7 @@ def _parse(name: str, folder: Path, content: bytes, environment: object) -> Conf
         if "datasets" in wrong:
             raise in_file_order(document.problems) from None
         outline = validated(Outline, {k: v for k, v in values.items() if k not in wrong})
-    for url in outline.notify:
-        remember(url)
+    _check_addresses(document, outline.notify)
     _check_names(document, list(outline.datasets))
     datasets = {
         name: _dataset(document, name, _with_defaults(keys, outline.defaults), folder)
@@ -165,6 +177,13 @@ def is_folder_name(name: str) -> bool:
     plain = Path(name).name == name == name.strip() and name.isprintable() and "\\" not in name
     reserved = name.startswith(".") or name.casefold() == "index.html"
     return plain and not reserved and 0 < len(name.encode()) <= 200
+
+
+def _check_addresses(document: Document, urls: list[str]) -> None:
+    for at, url in enumerate(urls):
+        remember(url)
+        if "${" not in url and not sender_for(url):
+            document.report(("notify", at), "This is not an Apprise URL, such as mailto://...")
 
 
 def _check_names(document: Document, names: list[str]) -> None:

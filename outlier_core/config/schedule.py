@@ -6,7 +6,7 @@ from typing import Self
 from cronsim import CronSim, CronSimError
 from pydantic import field_validator, model_validator
 
-from .fields import Duration, Model, Zone
+from .fields import Duration, Model, Zone, spell_duration
 
 
 class Schedule(Model):
@@ -33,3 +33,7 @@ class Schedule(Model):
         if (self.cron is None) == (self.every is None):
             raise ValueError("Give either cron or every.")
         return self
+
+    def __str__(self) -> str:
+        when = f"every {spell_duration(self.every)}" if self.every else f"at '{self.cron}'"
+        return f"{when} ({self.timezone})"

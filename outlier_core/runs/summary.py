@@ -96,6 +96,10 @@ class Summary(Record):
     untested_values: int = 0
     new_outliers: int | None = None
     """Outlier rows that no earlier run had. None for a dataset's first run."""
+    recent_outliers: int = 0
+    """Outlier rows within `check_last`, and those that resampling kept out."""
+    worst: list[str] = Field(default_factory=list)
+    """A sentence each for the worst of those, new ones first."""
     causes: dict[str, int] = Field(default_factory=dict)
     """Flagged rows by cause."""
     checks: list[Check] = Field(default_factory=list)
@@ -104,6 +108,8 @@ class Summary(Record):
     models: list[PickedModel] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
     """Sentences about the data: gaps, repeated times, thin bins, what `scan` assumed."""
+    unsent_alerts: int = 0
+    """Addresses that could not be reached. Known only after the run is stored."""
     source: str = ""
     fingerprint: str = ""
     config: str = ""

@@ -161,4 +161,4 @@ class _Repair:
         bounded = (
             lines[["lower", "upper"]].notna().any(axis=1).groupby(lines["row"]).transform("any")
         )
-        return np.where(np.isnan(moved) & bounded.to_numpy(), written, moved)
+        return np.asarray(np.where(np.isnan(moved) & bounded.to_numpy(), written, moved))

@@ -61,14 +61,14 @@ def accept(
                 covered &= time <= table.time.moment(rule.to, earliest=False)
         for name, values in rule.where.items():
             assert cells
-            covered &= _holds(cells[name], values)
+            covered &= holds(cells[name], values)
         findings.loc[covered, "action"] = "accepted"
         if rule.note:
             findings.loc[covered, "reason"] += f" (accepted: {rule.note})"
     return findings
 
 
-def _holds(cells: pa.ChunkedArray, values: list[str]) -> Mask:
+def holds(cells: pa.ChunkedArray, values: list[str]) -> Mask:
     """Whether each cell is one of the values, which a config gives as text."""
     if pa.types.is_temporal(cells.type) or pa.types.is_decimal(cells.type):
         cells = pa.chunked_array([[_spelled(cell) for cell in cells.to_pylist()]], pa.string())

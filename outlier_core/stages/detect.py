@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from ..arrays import Ints, Mask
 from ..config.dataset import Dataset
-from ..detectors.base import Detector
 from ..io.snapshot import Snapshot
 from ..results import Choice, Detection, Gap, Trial
 from ..table import Table
@@ -50,13 +49,14 @@ def detect(
 
 def _trials(table: Table, dataset: Dataset, reference: Table | None) -> Iterator[tuple[int, Trial]]:
     # Detectors that judge the same readings share them.
-    panels: dict[tuple[tuple[str, ...], bool, bool], list[tuple[int, Detector]]] = defaultdict(list)
+    panels: dict[tuple[tuple[str, ...], bool, bool], list[int]] = defaultdict(list)
     for order, detector in enumerate(dataset.detectors):
         for names in subjects(detector, dataset):
-            panels[names, detector.uses_time, "rows" in detector.judges].append((order, detector))
+            panels[names, detector.uses_time, "rows" in detector.judges].append(order)
     for (names, timed, joint), panel in panels.items():
         readings, rows = readings_of(table, names, dataset, timed=timed, joint=joint)
-        for order, detector in panel:
+        for order in panel:
+            detector = dataset.detectors[order]
             if reference is None or detector.is_rule:
                 verdict = detector.judge(readings)
             else:
@@ -73,7 +73,7 @@ def _untested(trial: Trial, table: Table) -> list[Gap]:
     rows = trial.table_rows(np.flatnonzero(np.isnan(trial.verdict.score)))
     reasons = Counter(trial.verdict.untested)
     if len(trial.readings) < table.size:
-        held = sum(~np.isnan(table.columns[name].values) * 1 for name in names)
+        held = np.sum([~np.isnan(table.columns[name].values) for name in names], 0, np.int16)
         skipped: dict[str, Mask] = {}
         if len(names) > 1:
             skipped["another value in the row is missing"] = (held > 0) & (held < len(names))

@@ -23,6 +23,12 @@ class Patched:
     source: pa.RecordBatch
     cleaned: pa.RecordBatch
     rejected: pa.RecordBatch
+    kept: Mask
+
+    @property
+    def rows(self) -> Ints:
+        """The source's number for each cleaned row."""
+        return self.start + np.flatnonzero(self.kept)
 
 
 def patched(
@@ -59,8 +65,8 @@ def apply_patch(
     cleaned, whole = (part.append_column(flag_column, flags) for part in (cleaned, batch))
     dropped = mask_of(patch.dropped, start, len(batch))
     if dropped.any():
-        return Patched(start, batch, cleaned.filter(~dropped), whole.filter(dropped))
-    return Patched(start, batch, cleaned, whole.slice(0, 0))
+        return Patched(start, batch, cleaned.filter(~dropped), whole.filter(dropped), ~dropped)
+    return Patched(start, batch, cleaned, whole.slice(0, 0), ~dropped)
 
 
 def patched_table(table: Table, findings: pd.DataFrame, patch: Patch) -> Table:

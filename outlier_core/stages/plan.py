@@ -55,7 +55,9 @@ def make_plan(snapshot: Snapshot, dataset: Dataset, *, to_detect: bool = True) -
         source = _with_aggregates(snapshot, source, names)
         output = _Names(resampled_names(source), problems)
         if source.resample and source.resample.when == "before_detection":
-            checked = _with_detectors(*_after_resampling(source, chosen, output), output)
+            checked = _with_detectors(
+                resampled_dataset(source), _checked_outputs(source, chosen), output
+            )
         else:
             picked = _default_columns(snapshot, source.model_copy(update={"columns": chosen}))
             checked = _with_detectors(source, picked, names)
@@ -100,6 +102,21 @@ def resampled_names(dataset: Dataset) -> list[str]:
     inputs = [n for n in _unique(dataset.columns or [], listed) if n not in dataset.coordinates]
     outputs = [output for name in inputs for output in dataset.resample.outputs(name)]
     return [resampled_time(dataset), *dataset.group_by, *dataset.coordinates, *outputs]
+
+
+def resampled_dataset(dataset: Dataset) -> Dataset:
+    """The dataset in the resampled table's names."""
+    assert dataset.resample
+    outputs = {name: dataset.resample.outputs(name) for name in dataset.columns or []}
+    circular = {
+        made: period
+        for name, period in dataset.circular.items()
+        for made, aggregate in outputs.get(name, {}).items()
+        if aggregate not in ("sum", "count")
+    }
+    columns, time = _unique(*outputs.values()), Time(columns=[resampled_time(dataset)])
+    update = {"columns": columns, "time": time, "circular": circular, "key": [], "missing": {}}
+    return dataset.model_copy(update=update)
 
 
 @dataclass
@@ -202,22 +219,15 @@ def _with_aggregates(snapshot: Snapshot, dataset: Dataset, names: _Names) -> Dat
     return dataset
 
 
-def _after_resampling(
-    source: Dataset, chosen: list[str] | None, output: _Names
-) -> tuple[Dataset, list[str]]:
-    """The dataset in the resampled table's names, and its columns to check."""
+def _checked_outputs(source: Dataset, chosen: list[str] | None) -> list[str]:
+    """The resampled columns to check. Either they or their source may be named."""
     assert source.resample
-    columns, circular = [], {}
-    for name in source.columns or []:
-        for made, aggregate in source.resample.outputs(name).items():
-            wanted = chosen is None or {name, made} & set(chosen)
-            if wanted and not {name, made} & set(source.exclude):
-                columns.append(made)
-            if name in source.circular and aggregate not in ("sum", "count"):
-                circular[made] = source.circular[name]
-    time = Time(columns=[output.known[0]])
-    update = {"time": time, "circular": circular, "key": [], "missing": {}}
-    return source.model_copy(update=update), columns
+    return [
+        made
+        for name in source.columns or []
+        for made in source.resample.outputs(name)
+        if (chosen is None or {name, made} & set(chosen)) and not {name, made} & set(source.exclude)
+    ]
 
 
 def _with_detectors(dataset: Dataset, columns: list[str], names: _Names) -> Dataset:

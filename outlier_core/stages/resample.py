@@ -172,7 +172,9 @@ class _Bins:
             return []
         counts = np.bincount(self.slots, minlength=len(self.labels))
         used = np.flatnonzero(counts)
-        usual = estimates.medians(counts[used] * 1.0, np.searchsorted(used, self.offsets), None)
+        usual = estimates.medians(
+            counts[used].astype(float), np.searchsorted(used, self.offsets), None
+        )
         few = (counts > 0) & (counts < self.rules.min_count)
         kinds = {
             f"Thin bins left missing, with fewer than {self.rules.min_count} readings": few,

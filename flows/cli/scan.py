@@ -1,0 +1,119 @@
+"""`outliers scan` and `outliers init`. A scan runs the very config that `init` prints."""
+
+import re
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from outlier_core.config.fields import is_url
+from outlier_core.config.file import config_from_text, is_folder_name
+from outlier_core.config.problems import validated
+from outlier_core.config.source import Source
+from outlier_core.config.starter import starter_config
+from outlier_core.errors import ConfigError, Problem
+from outlier_core.io.snapshot import Snapshot
+from outlier_core.io.sources import open_source
+from outlier_core.roles import Guess, guess_roles
+from outlier_core.secrets import has_credentials
+
+from .. import progress
+from .arguments import LIST_OPTIONS, READING_OPTIONS, flag
+from .output import conclude, say
+
+
+def scan(options: Namespace) -> int:
+    from outlier_core.pipeline.run import run_dataset
+    from outlier_core.pipeline.runner import Runner
+    from outlier_core.runs.index import write_index
+
+    name, source = _name(options.file), _source(options)
+    with _guessing(source, options) as (snapshot, guess):
+        for note in guess.notes:
+            say(note, aside=options.json)
+        config = config_from_text(starter_config(name, source, guess), options.output or "reports")
+        progress.shown.set(True)
+        runner = Runner(progress.progress_of(name))
+        summary = run_dataset(config, name, runner, notes=guess.notes, snapshot=snapshot)
+    write_index(config.output)
+    return conclude([summary], as_json=options.json)
+
+
+def init(options: Namespace) -> int:
+    source = _source(options)
+    with _guessing(source, options) as (_, guess):
+        if not has_credentials(options.file):
+            print(starter_config(_name(options.file), source, guess), end="")
+            return 0
+    source["database" if options.query else "path"] = "SOURCE_URL"
+    config = starter_config(_name(options.file), source, guess)
+    print("# The URL holds a secret, so set SOURCE_URL to it in the environment.")
+    print(config.replace("SOURCE_URL", '"${SOURCE_URL}"', 1), end="")
+    return 0
+
+
+@contextmanager
+def _guessing(source: dict[str, Any], options: Namespace) -> Iterator[tuple[Snapshot, Guess]]:
+    try:
+        with TemporaryDirectory(prefix="outliers-") as spool:
+            snapshot = open_source(validated(Source, source), Path(spool))
+            yield snapshot, guess_roles(snapshot, _roles(options, snapshot.schema.names))
+    except ConfigError as error:
+        raise ConfigError(*map(_naming_the_flag, error.problems)) from None
+
+
+def _naming_the_flag(problem: Problem) -> Problem:
+    keys = [part for part in problem.key if isinstance(part, str)]
+    key = "time_format" if keys[-2:] == ["time", "format"] else "".join(keys[-1:])
+    if key not in (*READING_OPTIONS, *LIST_OPTIONS, "time_format", "timezone"):
+        return problem
+    return replace(problem, key=(flag(key),), place="")
+
+
+def _name(file: str) -> str:
+    """The file's name up to its extensions, or the folder's for a glob."""
+    path = re.sub(r"[?#].*|^[^/]*//[^/]*", "", file) if is_url(file) else str(Path(file).resolve())
+    for part in reversed(path.split("/")):
+        stem = re.sub(r"(\.\w+)?(\.(gz|bz2|xz|zst|zip))?$|[*?].*", "", part).strip(" ._-")
+        if is_folder_name(stem):
+            return stem
+    return "data"
+
+
+def _source(options: Namespace) -> dict[str, Any]:
+    given = {key: value for key in READING_OPTIONS if (value := getattr(options, key))}
+    if options.skip_rows:
+        given["skip_rows"] = _items(options.skip_rows, [])
+    place = (
+        options.file if is_url(options.file) else str(Path(options.file).expanduser().absolute())
+    )
+    return {"database" if options.query else "path": place, **given}
+
+
+def _roles(options: Namespace, columns: list[str]) -> dict[str, Any]:
+    roles: dict[str, Any] = {
+        key: _items(values, columns)
+        for key in LIST_OPTIONS
+        if key != "skip_rows" and (values := getattr(options, key))
+    }
+    if geo := roles.get("geo"):
+        if len(geo) % 2:
+            raise ConfigError("--geo takes pairs of columns, as in --geo longitude,latitude.")
+        roles["geo"] = [{"lon": x, "lat": y} for x, y in zip(geo[::2], geo[1::2], strict=True)]
+    time = {
+        "columns": roles.get("time"),
+        "format": options.time_format,
+        "timezone": options.timezone,
+    }
+    if any(time.values()):
+        roles["time"] = {key: value for key, value in time.items() if value}
+    return roles
+
+
+def _items(values: list[str], columns: list[str]) -> list[str]:
+    """Splits at commas, unless the comma is part of a column's name."""
+    lists = ([value] if value in columns else value.split(",") for value in values)
+    return [item.strip() for items in lists for item in items if item.strip()]

@@ -1,0 +1,42 @@
+"""`outliers serve`."""
+
+import asyncio
+from argparse import Namespace
+from contextlib import ExitStack
+
+from filelock import FileLock, Timeout
+from prefect.settings import PREFECT_API_URL, temporary_settings
+
+from outlier_core.errors import ConfigError, OutlierError
+from outlier_core.secrets import redact
+
+from ..connection import check_reachable, configured_url
+from ..serve import Service, schedules_of
+from ..server import EmbeddedServer
+from .check import checked_config
+from .output import say
+
+
+def serve(options: Namespace) -> int:
+    config = checked_config(options)
+    if not schedules_of(config):
+        example = 'schedule: {cron: "0 6 * * *"}'
+        raise ConfigError(f"No dataset in {options.config} has a schedule. Add one: {example}")
+    service = Service(options.config.resolve(), config.output if options.output else None, say)
+    config.output.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as cleanup:
+        try:
+            cleanup.enter_context(FileLock(config.output / f".{service.tag}.lock", timeout=0))
+        except Timeout:
+            raise OutlierError(f"{options.config} is already being served.") from None
+        server = None
+        if not configured_url():
+            server = EmbeddedServer(options.port)
+            cleanup.callback(server.stop)
+            server.wait_until_ready()
+            cleanup.enter_context(temporary_settings({PREFECT_API_URL: server.url}))
+        check_reachable()
+        say(f"Prefect: {redact(str(configured_url()).removesuffix('/api'))}")
+        say(f"Reports: {config.output / 'index.html'}")
+        asyncio.run(service.run(lambda: server is None or server.process.poll() is None))
+    return 0

@@ -1,0 +1,71 @@
+"""Points Prefect's client at a server that is known to answer."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from uuid import UUID
+
+from prefect.client.orchestration import get_client
+from prefect.events.worker import EventsWorker
+from prefect.exceptions import ObjectNotFound
+from prefect.logging.handlers import APILogWorker
+from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+
+from outlier_core.errors import OutlierError
+from outlier_core.secrets import redact
+
+from .server import shared_server
+
+_RECORDING_SECONDS = 10
+
+last_task: list[UUID] = []
+"""The task run that ended last. Once the server has it, it has those before it too."""
+
+
+def configured_url() -> str | None:
+    """From PREFECT_API_URL or the user's profile."""
+    return get_current_settings().api.url
+
+
+def check_reachable() -> None:
+    with get_client(sync_client=True) as client:
+        if error := client.api_healthcheck():
+            raise OutlierError(
+                redact(
+                    f"The Prefect server at {configured_url()} does not answer ({error}). "
+                    "Start it, or unset PREFECT_API_URL to use an embedded one."
+                )
+            )
+
+
+@contextmanager
+def connected() -> Iterator[None]:
+    """The user's server if they name one, otherwise an embedded one."""
+    if configured_url():
+        yield
+        return
+    server = shared_server()
+    server.wait_until_ready()
+    with temporary_settings({PREFECT_API_URL: server.url}):
+        try:
+            yield
+        finally:
+            _wait_for_records()
+
+
+def send_records() -> None:
+    """Task states and logs travel in the background; this waits until they have left."""
+    EventsWorker.drain_all(timeout=_RECORDING_SECONDS)
+    APILogWorker.drain_all(timeout=_RECORDING_SECONDS)
+
+
+def _wait_for_records() -> None:
+    """The embedded server ends with this process, and would lose what it has yet to store."""
+    send_records()
+    deadline = time.monotonic() + _RECORDING_SECONDS
+    with get_client(sync_client=True) as client:
+        while last_task and time.monotonic() < deadline:
+            with suppress(ObjectNotFound):
+                if (state := client.read_task_run(last_task[0]).state) and state.is_final():
+                    return
+            time.sleep(0.02)

@@ -1,0 +1,103 @@
+"""The flows: one for a config, and a subflow for each of its datasets.
+
+Prefect stores flow parameters in clear, so they are only ever paths and names.
+"""
+
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from contextvars import ContextVar
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from prefect import Flow, flow
+from prefect.context import FlowRunContext
+
+from outlier_core.config.file import Config, load_config
+from outlier_core.errors import OutlierError
+from outlier_core.pipeline.run import run_dataset
+from outlier_core.report.verdict import verdict
+from outlier_core.runs.index import write_index
+from outlier_core.runs.summary import Summary
+
+from .artifact import create_artifact
+from .connection import connected
+from .progress import progress_of
+from .tasks import TaskRunner
+
+Execute = Callable[[Config, str, bool], Summary]
+
+
+class RunFailed(OutlierError):
+    """Some dataset did not pass. `summaries` has every dataset that was tried."""
+
+    def __init__(self, summaries: list[dict[str, Any]]) -> None:
+        super().__init__(summaries)
+        self.summaries = summaries
+        self.exit_code = max(summary["exit_code"] for summary in summaries)
+
+    def __str__(self) -> str:
+        failed = (Summary(**summary) for summary in self.summaries if summary["exit_code"])
+        return "\n".join(f"{run.dataset}: {run.error or verdict(run)}" for run in failed)
+
+
+def _in_this_process(config: Config, name: str, dry_run: bool) -> Summary:
+    return run_dataset(config, name, TaskRunner(progress_of(name)), dry_run=dry_run)
+
+
+_execute: ContextVar[Execute] = ContextVar("execute", default=_in_this_process)
+
+
+@flow(name="outliers-dataset", flow_run_name="{dataset}", persist_result=False)
+def run_one(config: str, dataset: str, output: str | None, dry_run: bool) -> dict[str, Any]:
+    """Checks, cleans and publishes one dataset."""
+    summary = _execute.get()(load_config(config, output), dataset, dry_run)
+    with suppress(Exception):  # the run is stored, and Prefect's copy is a courtesy
+        create_artifact(summary)
+    if summary.exit_code:
+        raise RunFailed([summary.model_dump(mode="json")])
+    return summary.model_dump(mode="json")
+
+
+class _SelfHosted(Flow[..., list[dict[str, Any]]]):
+    """A flow that brings its own server when it is neither given one nor part of another flow."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        with nullcontext() if FlowRunContext.get() else connected():
+            return super().__call__(*args, **kwargs)
+
+
+@partial(_SelfHosted, name="outliers", persist_result=False)
+def run_config(
+    config: str | Path,
+    only: list[str] | str | None = None,
+    output: str | Path | None = None,
+    dry_run: bool = False,
+    cluster: str | None = None,
+) -> list[dict[str, Any]]:
+    """Returns each dataset's summary. Tries them all, then raises `RunFailed` if any failed."""
+    loaded = load_config(config, output)
+
+    def attempt(name: str) -> dict[str, Any]:
+        try:
+            return run_one(str(config), name, str(output) if output else None, dry_run)
+        except RunFailed as failure:
+            return failure.summaries[0]
+
+    names = loaded.select(only)
+    if cluster:
+        from .cluster import Cluster
+
+        with Cluster(cluster) as workers:
+            token = _execute.set(workers.run)
+            try:
+                summaries = workers.side_by_side(attempt, names)
+            finally:
+                _execute.reset(token)
+    else:
+        summaries = [attempt(name) for name in names]
+    if not dry_run:
+        write_index(loaded.output)
+    if any(summary["exit_code"] for summary in summaries):
+        raise RunFailed(summaries)
+    return summaries

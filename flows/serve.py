@@ -1,0 +1,160 @@
+"""Keeps a deployment for each scheduled dataset, and runs them until it is stopped."""
+
+import asyncio
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+from prefect.client.orchestration import PrefectClient, get_client
+from prefect.client.schemas import filters
+from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
+from prefect.client.schemas.objects import (
+    ConcurrencyLimitConfig,
+    ConcurrencyLimitStrategy,
+    StateType,
+)
+from prefect.client.schemas.responses import DeploymentResponse
+from prefect.deployments.runner import RunnerDeployment
+from prefect.runner import Runner
+from prefect.schedules import Cron, Interval
+from prefect.states import Crashed
+from prefect.types.entrypoint import EntrypointType
+
+from outlier_core.config.file import Config, load_config
+from outlier_core.config.schedule import Schedule
+from outlier_core.errors import ConfigError, OutlierError
+from outlier_core.pipeline.run import refuse_all
+
+from .artifact import digest, slug
+from .pipeline import run_config
+
+_POLL_SECONDS = 1
+_UNFINISHED = [StateType.SCHEDULED, StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
+_IS_UNFINISHED = filters.FlowRunFilterState(type=filters.FlowRunFilterStateType(any_=_UNFINISHED))
+
+
+def schedules_of(config: Config) -> dict[str, Schedule]:
+    return {name: keys.schedule for name, keys in config.datasets.items() if keys.schedule}
+
+
+class Service:
+    def __init__(self, path: Path, output: Path | None, say: Callable[[str], None]) -> None:
+        self.path, self.output, self.say = path, output, say
+        self.config = load_config(path, output)
+        self.tag = f"outliers-{slug(path.stem)}-{digest(f'{path} {output}')}"
+        self.registered: dict[str, Schedule] = {}
+        self.polls_broken = 0
+
+    async def run(self, server_alive: Callable[[], bool]) -> None:
+        """Until SIGINT or SIGTERM."""
+        # With no prefetch, overlap is judged when a run is due and not ten seconds before.
+        runner = Runner(name=self.tag, query_seconds=_POLL_SECONDS, prefetch_seconds=0)
+        async with get_client() as client:
+            for deployment in await self._deployments(client):
+                await _recover(client, deployment)
+            await self._register(client, runner)
+            running, stop = asyncio.create_task(runner.start()), asyncio.Event()
+            await asyncio.sleep(0.1)  # the runner sets a SIGTERM handler, which ours replaces
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                asyncio.get_running_loop().add_signal_handler(number, stop.set)
+            while not (stop.is_set() or running.done()) and server_alive():
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(stop.wait(), _POLL_SECONDS)
+                await self._follow_edits(client, runner)
+            if runner.started:
+                with suppress(Exception):
+                    await runner.astop()
+            await running
+        if not stop.is_set():
+            raise OutlierError("The Prefect server stopped. Start `outliers serve` again.")
+
+    async def _follow_edits(self, client: PrefectClient, runner: Runner) -> None:
+        try:
+            self.config, self.polls_broken = load_config(self.path, self.output), 0
+        except ConfigError as error:
+            # Past a half-saved file, tell someone: the runs themselves cannot read whom to alert.
+            self.polls_broken += 1
+            if self.polls_broken == 2:
+                self.say(f"No dataset can run until the config is fixed:\n{error}")
+                await asyncio.to_thread(refuse_all, self.config, list(self.registered), error)
+            return
+        if schedules_of(self.config) != self.registered:
+            await self._register(client, runner)
+
+    async def _register(self, client: PrefectClient, runner: Runner) -> None:
+        wanted = schedules_of(self.config)
+        names = set(map(self._deployment_name, wanted))
+        for deployment in await self._deployments(client):
+            if deployment.name not in names:
+                await client.delete_deployment(deployment.id)
+        for name, schedule in wanted.items():
+            if self.registered.get(name) != schedule:
+                await runner.aadd_deployment(self._deployment(name, schedule))
+                self.say(f"{name}: {schedule}")
+        self.registered = wanted
+
+    async def _deployments(self, client: PrefectClient) -> list[DeploymentResponse]:
+        tagged = filters.DeploymentFilter(tags=filters.DeploymentFilterTags(all_=[self.tag]))
+        found: list[DeploymentResponse] = []
+        while page := await client.read_deployments(deployment_filter=tagged, offset=len(found)):
+            found += page
+        return found
+
+    def _deployment_name(self, dataset: str) -> str:
+        """Two configs may have a dataset of the same name."""
+        return f"{slug(dataset)}-{self.tag[-6:]}"
+
+    def _deployment(self, dataset: str, schedule: Schedule) -> RunnerDeployment:
+        if schedule.every:
+            # A fixed anchor, or every restart would put the next run off.
+            midnight = datetime(2024, 1, 1, tzinfo=ZoneInfo(schedule.timezone))
+            when = Interval(schedule.every, anchor_date=midnight, timezone=schedule.timezone)
+        else:
+            when = Cron(str(schedule.cron), timezone=schedule.timezone)
+        output = str(self.output) if self.output else None
+        return RunnerDeployment.from_flow(
+            run_config,
+            name=self._deployment_name(dataset),
+            schedule=when,
+            paused=False,
+            parameters={"config": str(self.path), "only": [dataset], "output": output},
+            tags=[self.tag],
+            concurrency_limit=ConcurrencyLimitConfig(
+                limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW
+            ),
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+
+
+async def _recover(client: PrefectClient, deployment: DeploymentResponse) -> None:
+    """After a crash, missed runs have piled up and the dead run still holds the only slot."""
+    own = filters.DeploymentFilter(id=filters.DeploymentFilterId(any_=[deployment.id]))
+    overdue = filters.FlowRunFilter(
+        state=_IS_UNFINISHED,
+        expected_start_time=filters.FlowRunFilterExpectedStartTime(before_=datetime.now(UTC)),
+    )
+    while runs := await client.read_flow_runs(deployment_filter=own, flow_run_filter=overdue):
+        for run in runs:
+            if run.state_type == StateType.SCHEDULED:
+                await client.delete_flow_run(run.id)
+            else:
+                await _mark_crashed(client, run.id)
+    if limit := deployment.global_concurrency_limit:
+        free = GlobalConcurrencyLimitUpdate(active_slots=0)
+        await client.update_global_concurrency_limit(limit.name, free)
+
+
+async def _mark_crashed(client: PrefectClient, run: UUID) -> None:
+    parent = filters.FlowRunFilterParentFlowRunId(any_=[run])
+    unfinished = filters.FlowRunFilter(parent_flow_run_id=parent, state=_IS_UNFINISHED)
+    for each in [
+        *(child.id for child in await client.read_flow_runs(flow_run_filter=unfinished)),
+        run,
+    ]:
+        await client.set_flow_run_state(
+            each, Crashed(message="Its process was killed."), force=True
+        )

@@ -1,0 +1,95 @@
+"""Puts a run's results into the numbers and sentences that are stored."""
+
+import platform
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..io.numbers import parse_numbers
+from ..io.snapshot import Snapshot
+from ..profile.distribution import Distribution
+from ..runs.summary import ColumnShape, PickedModel, Shape
+from .examine import Examined
+
+_WORST = 5
+_DECILES_TO_DEVIATION = 2.563
+
+
+def counts(examined: Examined) -> dict[str, Any]:
+    """The summary's fields that follow from the findings."""
+    findings, patch = examined.findings, examined.patch
+    action = findings["action"]
+    real = findings[action != "accepted"]
+    # Raw values that resampling kept out have no row, and their key stands in for it.
+    rows = real["row"].fillna(pd.Series(-1 - pd.factorize(real["key"])[0], real.index))
+    recent = real[real["recent"]]
+    coded = sum(len(cells) for cells in examined.coded_missing.values())
+    return {
+        "rows_read": examined.rows_read,
+        "rows_checked": examined.whole.rows,
+        "outlier_rows": len(patch.flagged),
+        "accepted_rows": findings["row"][action == "accepted"].nunique(),
+        "dropped_rows": len(patch.dropped),
+        "changed_values": sum(len(edit.rows) for edit in patch.edits.values()) - coded,
+        "excluded_values": int((action == "excluded").sum()),
+        "untested_values": examined.whole.untested,
+        "recent_outliers": rows[real["recent"]].nunique(),
+        "new_outliers": rows[real["new"] & real["recent"]].nunique(),
+        "causes": rows.groupby(real["cause"]).nunique().to_dict(),
+        "worst": _worst(recent[recent["new"]] if recent["new"].any() else recent),
+        "untested": examined.untested,
+        "models": [PickedModel(**vars(choice)) for choice in examined.choices],
+    }
+
+
+def shape_of(examined: Examined, snapshot: Snapshot) -> Shape:
+    def column(name: str, values: Distribution | None) -> ColumnShape:
+        median = spread = None
+        if values and values.count:
+            median = values.quantile(0.5)
+            spread = (values.quantile(0.9) - values.quantile(0.1)) / _DECILES_TO_DEVIATION
+        return ColumnShape(missing_share=recent.missing_share(name), median=median, spread=spread)
+
+    recent = examined.recent
+    return Shape(
+        rows=recent.rows,
+        types=_kinds(snapshot),
+        columns={name: column(name, examined.distributions.get(name)) for name in recent.readings},
+        groups=recent.groups,
+    )
+
+
+def versions() -> dict[str, str]:
+    packages = ("outlier-core", "pandas", "numpy", "pyarrow", "pandera")
+    return {"python": platform.python_version()} | {name: version(name) for name in packages}
+
+
+def _worst(findings: pd.DataFrame) -> list[str]:
+    leading = findings.loc[findings["severity"].nlargest(20 * _WORST).index]
+    return [
+        f"{line.subject or 'row'} at {line.key}: {line.reason}"
+        for line in leading.drop_duplicates(["key", "subject"])[:_WORST].itertuples()
+    ]
+
+
+def _kinds(snapshot: Snapshot) -> dict[str, str]:
+    """Each column's type, as broadly as users think of it. Text is told by its first cells."""
+    is_text = {field.name: "string" in str(field.type) for field in snapshot.schema}
+    head = next(iter(snapshot.batches([name for name in is_text if is_text[name]] or None)), None)
+    kinds = {}
+    for field in snapshot.schema:
+        kind = field.type
+        if is_text[field.name] and head is not None:
+            values, invalid = parse_numbers(head[field.name][:2000], snapshot.dialect)
+            numbers, texts = np.count_nonzero(~np.isnan(values)), np.count_nonzero(invalid)
+            kinds[field.name] = "text" if texts > numbers else "number" if numbers else "empty"
+        elif is_text[field.name] or pa.types.is_null(kind):
+            kinds[field.name] = "empty"
+        elif pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+            kinds[field.name] = "number"
+        else:
+            kinds[field.name] = "time" if pa.types.is_temporal(kind) else str(kind)
+    return kinds

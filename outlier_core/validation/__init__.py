@@ -1,0 +1,1 @@
+"""What cleaned data must satisfy before it is published."""
