@@ -18,10 +18,10 @@ _SEARCHED = 1 << 14
 """The number of time steps, from a group's start, in which its own cycle is looked for."""
 
 
-def usual_intervals(time: Ints, offsets: Ints) -> Floats:
-    """Each group's median time from one reading to a later one."""
-    intervals = grouped.steps(time, offsets).astype(float)
-    return grouped.quantiles(intervals, offsets, intervals > 0, 0.5)[0]
+def usual_intervals(times: Ints, offsets: Ints) -> Floats:
+    """Each group's median of the `times` from one reading to a later one."""
+    [usual] = grouped.quantiles(times.astype(float), offsets, times > 0, 0.5)
+    return np.nan_to_num(usual, nan=1)
 
 
 def is_testable(period: Floats | float, sizes: Ints, interval: Floats) -> NDArray[np.bool_]:
@@ -66,7 +66,7 @@ def middles(values: NDArray[Any], offsets: Ints) -> list[Floats]:
 
 def strongest_periods(signal: Floats, elapsed: Floats, offsets: Ints, interval: Floats) -> Floats:
     """The lag at which each group's centred, bounded `signal` best repeats itself. NaN if none."""
-    slot = elapsed / grouped.each(np.nan_to_num(interval, nan=np.inf), offsets) + 0.5
+    slot = elapsed / grouped.each(interval, offsets) + 0.5
     (slot, starts), signal = (
         grouped.select(slot, offsets, slot < _SEARCHED),
         signal[slot < _SEARCHED],

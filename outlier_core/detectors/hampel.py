@@ -1,14 +1,12 @@
 """The modified z-score within a window around each value."""
 
 from datetime import timedelta
-from typing import Annotated, Any, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic import PlainValidator
 
 from ..arrays import Floats, Ints
-from ..config.fields import Duration, Positive, parse_duration
-from ..errors import ConfigError
+from ..config.fields import Positive
 from . import batches, circular, grouped, wording
 from .base import Band, Explanation, Readings
 from .lengths import RowsOrDuration, check_time

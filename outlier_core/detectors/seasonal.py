@@ -101,9 +101,8 @@ class _Series:
     def of(cls, readings: Readings) -> "_Series":
         offsets, learn = readings.offsets, readings.learn
         clock = readings.clock
-        interval = np.nan_to_num(
-            cycles.usual_intervals(*grouped.select(clock, offsets, learn)), nan=1
-        )
+        learnt, starts = grouped.select(clock, offsets, learn)
+        interval = cycles.usual_intervals(grouped.steps(learnt, starts), starts)
         elapsed = cycles.since_start(clock, offsets)
         return cls(readings.values, offsets, learn, elapsed, interval, readings.learnt_sizes())
 

@@ -34,7 +34,7 @@ def find_sentinels(readings: Readings) -> Verdict:
     offsets = readings.offsets
     # In single precision, -999.9 is the same number however it was stored.
     values = readings.values.astype(np.float32)
-    in_range = (_CODES >= values.min(initial=np.inf)) & (_CODES <= values.max(initial=-np.inf))
+    in_range = (values.min(initial=np.inf) <= _CODES) & (values.max(initial=-np.inf) >= _CODES)
     suspects = {}
     for index in np.flatnonzero(in_range):
         if (alone := _stands_alone(values, offsets, _CODES[index])).any():
@@ -70,7 +70,7 @@ def _stands_alone(values: Floats, offsets: Ints, code: float) -> Mask:
         return count > 0
     low, high = sorted((code / 2, code * 2))
     near = (values > low) & (values < high)
-    for twin in _CODES[(_CODES > low) & (_CODES < high)]:
+    for twin in _CODES[(low < _CODES) & (high > _CODES)]:
         near &= values != twin
     return (count > 0) & (grouped.counts(near, offsets) <= _STRAYS * count)
 

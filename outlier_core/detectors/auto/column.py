@@ -22,6 +22,8 @@ _THINNING = 5.5
 """How many times the tail's own pace a gap must be."""
 _NARROWEST_GAP, _WIDEST_GAP = 1.5, 4.5
 """The limit lies between these multiples of the last real value's distance from the median."""
+_ENOUGH = 14
+"""With fewer values off the median, the limit widens in proportion."""
 _MODE_ROWS, _MODE_SHARE = 8, 0.005
 """So many values close together beyond a gap are a second kind of thing, and no fault."""
 
@@ -50,9 +52,10 @@ class Column:
         few, equal = sizes < FEWEST, is_noise(highest - lowest, median)
         tested = np.flatnonzero(~few & ~equal)
         limits = np.full((2, len(CUTOFFS), len(sizes)), np.nan)
+        off_centre = grouped.counts(ordered != grouped.each(median, offsets), offsets)
         if len(tested):
             for side, sign in enumerate((-1, 1)):
-                tail = _Tail(ordered, offsets, tested, median[tested], sign)
+                tail = _Tail(ordered, offsets, tested, median[tested], off_centre[tested], sign)
                 limits[side][:, tested] = tail.limits()
         untested = tally(readings.offsets, {too_few(FEWEST): few, ALL_EQUAL: equal})
         return cls(readings, cutoff, median, (low, high), (lowest, highest), limits, untested)
@@ -96,8 +99,16 @@ class Column:
 class _Tail:
     """One side of some sorted groups. Depth 0 is a group's outermost value."""
 
-    def __init__(self, ordered: Floats, offsets: Ints, groups: Ints, median: Floats, sign: int):
-        self.ordered, self.median, self.sign = ordered, median, sign
+    def __init__(
+        self,
+        ordered: Floats,
+        offsets: Ints,
+        groups: Ints,
+        median: Floats,
+        off_centre: Ints,
+        sign: int,
+    ):
+        self.ordered, self.median, self.off_centre, self.sign = ordered, median, off_centre, sign
         self.sizes = np.diff(offsets)[groups]
         self.outermost = offsets[groups] + (self.sizes - 1) * (sign > 0)
         # Faults are a minority: a tenth of a large group, a third of a small one.
@@ -145,13 +156,14 @@ class _Tail:
         # A short side borrows from the long one, and a few values prove little about either.
         across = -self.away(group, self.sizes[group] - 1 - np.minimum(depth + real // 4, real // 3))
         reach = np.maximum(reach, across)
-        off_centre = np.where(foot[:, 0] > 0, real, 2 * (inward > 0).sum(axis=1))
-        doubt = np.maximum(14 / np.maximum(off_centre, 3), 1)
+        doubt = np.maximum(_ENOUGH / np.maximum(self.off_centre[group] - depth, 3), 1)
         limit: Floats = reach * gap * doubt
         # Counts and coarse readings may always go a few notches further.
-        notch = np.where(inward[:, :-1] > inward[:, 1:], -np.diff(inward), np.inf).min(axis=1)
+        notch = np.where(inward[:, :-1] > inward[:, 1:], -np.diff(inward), reach[:, None]).min(
+            axis=1
+        )
         is_coarse = (np.diff(inward) == 0).sum(axis=1) > _TAIL / 2
-        limit = np.where(is_coarse & (notch < np.inf), np.maximum(limit, reach + 3 * notch), limit)
+        limit = np.where(is_coarse, np.maximum(limit, reach + 3 * notch), limit)
         return np.where(reach > 0, limit, self._without_spread(group))
 
     def _without_spread(self, group: Ints) -> Floats:

@@ -7,7 +7,8 @@ from .. import grouped
 from ..geo_neighbors import Cloud
 from ..track import Track
 from .parts import LOWEST_CUTOFF
-from .spikes import LONGEST_BURST
+from .spikes import LONGEST_BURST, ends
+from .steps import links
 
 _FEWEST = 5
 _TOO_FAST = 4
@@ -32,8 +33,7 @@ def detours(track: Track) -> tuple[Floats, Floats]:
     """Each fix's score, and its group's highest believable speed."""
     readings, rows = track.readings, np.arange(len(track.xyz))
     offsets = readings.offsets
-    linked = grouped.steps(track.time, offsets) >= 0
-    linked[grouped.firsts(offsets)] = False
+    linked = links(grouped.steps(track.time, offsets), offsets)
     km, hours = track.km(rows, rows - 1) * linked, track.hours(rows, rows - 1)
     counted = linked if readings.learn is None else linked & readings.learn
     fast = 1 - np.clip(4 / readings.learnt_sizes(), 0.04, 0.5)
@@ -61,13 +61,9 @@ def detours(track: Track) -> tuple[Floats, Floats]:
     _spare_good_fixes(score, track)
 
     # An end has one leg, so that must be far faster than any other that is not part of a detour.
-    firsts, lasts = np.flatnonzero(~linked & goes_on), np.flatnonzero(linked & ~goes_on)
-    sound = ~((score > LOWEST_CUTOFF) | np.roll(score > LOWEST_CUTOFF, 1))
-    others = leg * sound
-    others[firsts + 1] = others[lasts] = 0
-    fastest = grouped.each(grouped.reduce(np.maximum, others, offsets).clip(1), offsets)
-    for ends, legs in ((firsts, firsts + 1), (lasts, lasts)):
-        score[ends] = leg[legs] * sound[legs] / (3 * fastest[ends])
+    wrong = score > LOWEST_CUTOFF
+    rows, legs, fastest = ends(leg, wrong, linked, offsets)
+    score[rows] = leg[legs] * ~(wrong[legs] | wrong[legs - 1]) / (3 * np.maximum(fastest, 1))
     return score, most
 
 
@@ -81,4 +77,4 @@ def _spare_good_fixes(score: Floats, track: Track) -> None:
     if len(rows):
         middle = np.nanmedian(np.where(inside[..., None], track.xyz[near], np.nan), axis=1)
         away = np.where(inside, np.linalg.norm(track.xyz[near] - middle[:, None], axis=2), np.nan)
-        score[rows[away[:, LONGEST_BURST + 1] <= np.nanmedian(away, axis=1)]] = LOWEST_CUTOFF
+        score[rows[away[:, LONGEST_BURST + 1] <= 2 * np.nanmedian(away, axis=1)]] = LOWEST_CUTOFF

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...arrays import Floats, Ints, Mask
+from ...arrays import DAY, Floats, Ints
 from .. import cycles, grouped
+from .steps import Singles, Steps
 
 MOTIONS = (
     "no cycle or slope helps to predict it",
@@ -17,6 +16,8 @@ MOTIONS = (
     "it has a cycle of its own",
 )
 _WINDOW = 7
+_LONGEST_SLOPE, _LONGEST_GAP = 4, 100
+"""How many usual intervals a slope, and a cycle, is trusted across."""
 _GAIN = 0.99
 """A model must leave less than this share of the best simpler model's surprise."""
 
@@ -25,67 +26,76 @@ _GAIN = 0.99
 class Motion:
     kind: Ints
     """For each group, its place in MOTIONS."""
-    steps: NDArray[np.float32]
+    steps: Singles
     phase: Floats
     """Each row's share of its cycle, or of the day."""
 
 
-def best_motion(
-    steps: NDArray[np.float32],
-    stride: Floats,
-    clock: Ints,
-    offsets: Ints,
-    interval: Floats,
-    counted: Mask,
-) -> Motion:
-    """Tries each model on the `counted` steps. `stride` is their time, in usual intervals."""
+def best_motion(steps: Steps, clock: Ints) -> Motion:
+    """Tries each model on every group, and keeps the one that leaves the least surprise."""
+    offsets, groups = steps.offsets, len(steps.unit)
     elapsed = cycles.since_start(clock, offsets)
-    kind, period = np.zeros(len(interval), np.int64), np.full(len(interval), float(cycles.DAY))
-    best, least = np.zeros_like(steps), surprise(steps, offsets, counted)
-    models = _models(steps, stride.astype(np.float32), elapsed, offsets, interval)
-    for number, cycle, expected in models:
-        left = surprise(steps - expected, offsets, counted)
+    kind, period = np.zeros(groups, np.int64), np.full(groups, float(DAY))
+    best, least = np.zeros_like(steps.sizes), surprise(steps.sizes, steps)
+    for number, cycle, expected in _models(steps, elapsed):
+        left = surprise(steps.sizes - expected, steps)
         better = left < _GAIN * least
-        best = np.where(grouped.each(better, offsets), expected, best)
+        np.copyto(best, expected, where=grouped.each(better, offsets))
         kind[better], least[better], period[better] = number, left[better], cycle[better]
     turns = elapsed / grouped.each(period, offsets)
     return Motion(kind, best, turns - np.floor(turns))
 
 
-def surprise(misses: NDArray[Any], offsets: Ints, counted: Mask) -> Floats:
-    """A mean of square roots, which counts frequent small misses and a few large ones alike."""
-    return grouped.reduce(np.add, np.sqrt(np.abs(misses)) * counted, offsets)
+def surprise(misses: Singles, steps: Steps) -> Floats:
+    """A sum of square roots, which weighs many small misses and a few large ones alike."""
+    return grouped.reduce(np.add, np.sqrt(np.abs(misses)) * steps.counted, steps.offsets)
 
 
-def _models(
-    steps: NDArray[Any], stride: NDArray[Any], elapsed: Floats, offsets: Ints, interval: Floats
-) -> Iterator[tuple[int, Floats, NDArray[Any]]]:
-    sizes = np.diff(offsets)
-    # No slope reaches across a gap.
-    reach = np.minimum(stride, 4)
-    slope = nearby_medians(steps / np.maximum(stride, 0.1), offsets)
-    yield 1, np.full(len(sizes), cycles.DAY), slope * reach
+def _models(steps: Steps, elapsed: Floats) -> Iterator[tuple[int, Floats, Singles]]:
+    """Each model's place in MOTIONS, its groups' periods, and the steps it expects."""
+    offsets, interval = steps.offsets, steps.interval
+    slope = nearby_medians(steps.sizes / np.maximum(steps.stride, 0.1), offsets)
+    yield 1, np.full(len(interval), DAY), slope * np.minimum(steps.stride, _LONGEST_SLOPE)
 
-    signal = np.clip(steps, -4, 4)
+    signal = np.clip(steps.sizes, -4, 4)
     signal -= grouped.each(grouped.means(signal, offsets), offsets)
     own = cycles.strongest_periods(signal, elapsed, offsets, interval)
     own[np.isin(own, list(cycles.CALENDAR.values()))] = np.nan
     for number, period in enumerate((*cycles.CALENDAR.values(), own), start=2):
-        testable = cycles.is_testable(period, sizes, interval)
-        if not testable.any():
-            continue
-        cycle = np.where(testable, period, np.nan)
-        rows, chosen = grouped.select(
-            np.arange(len(steps)), offsets, grouped.each(testable, offsets)
+        if (testable := cycles.is_testable(period, np.diff(offsets), interval)).any():
+            cycle = np.where(testable, period, np.nan)
+            yield (
+                number,
+                cycle,
+                _cyclic_steps(steps, *cycles.phases(elapsed, offsets, cycle, interval)),
+            )
+
+
+def _cyclic_steps(steps: Steps, slot: Ints, slots: Ints) -> Singles:
+    """The step made at the same phase of the nearest other cycles."""
+    offsets, stride = steps.offsets, steps.stride
+    starts = grouped.offsets_of(slots)
+    key, cyclic = slot + grouped.each(starts[:-1], offsets), grouped.each(slots > 1, offsets)
+    single = np.flatnonzero(cyclic & (stride > 0.5) & (stride < 1.5))
+    order, alike = grouped.regroup(key[single])
+    rows, expected = single[order], np.zeros_like(stride)
+    expected[rows] = nearby_medians(steps.sizes[rows], alike)
+    # A step across missing readings takes in the usual steps of all the phases that it skips.
+    if len(gaps := np.flatnonzero(cyclic & (stride >= 1.5))):
+        usual = np.zeros(starts[-1])
+        usual[key[rows[alike[:-1]]]] = grouped.means(expected[rows], alike)
+        group = np.searchsorted(offsets, gaps, "right") - 1
+        skipped = (slot[gaps] - slot[gaps - 1]) % slots[group]
+        gaps, group, skipped = (part[skipped <= _LONGEST_GAP] for part in (gaps, group, skipped))
+        spans = grouped.offsets_of(skipped)
+        passed = grouped.ranges(slot[gaps - 1] + 1, skipped) % grouped.each(slots[group], spans)
+        expected[gaps] = grouped.reduce(
+            np.add, usual[passed + grouped.each(starts[group], spans)], spans, 0
         )
-        slot, slots = cycles.phases(elapsed[rows], chosen, cycle, interval)
-        order, alike = grouped.regroup(slot + grouped.each(grouped.offsets_of(slots)[:-1], chosen))
-        expected = np.zeros_like(steps)
-        expected[rows[order]] = nearby_medians(steps[rows[order]], alike)
-        yield number, cycle, expected
+    return expected
 
 
-def nearby_medians(values: NDArray[Any], offsets: Ints) -> NDArray[Any]:
+def nearby_medians(values: Singles, offsets: Ints) -> Singles:
     """The median of each row's six nearest others in its group. 0 in a group of under four."""
     sizes, result = np.diff(offsets), np.zeros_like(values)
     if len(values) >= _WINDOW:

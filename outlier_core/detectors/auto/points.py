@@ -14,7 +14,7 @@ from .detours import are_tracks, detours
 from .misplaced import add_mirrored, add_zero_zero
 from .parts import CUTOFFS, overlay
 
-_NEIGHBOURS = 5
+_NEIGHBOURS = 3
 _NEAR_KM = 0.1
 """No point is isolated at this distance, however tightly the others are stacked."""
 _AS_CLOUD = (
@@ -23,7 +23,6 @@ _AS_CLOUD = (
 _AS_TRACK = (
     "A track, as each point follows from the last: a fault must be a detour that is too fast."
 )
-P = dict(m=1.3, cap=2.5, fl=0.3, fs=30)
 
 
 def fit_points(readings: Readings, cutoff: float) -> Fit:
@@ -49,17 +48,20 @@ def fit_points(readings: Readings, cutoff: float) -> Fit:
 
 
 def _isolation_limits(cloud: Cloud) -> Floats:
-    """Carries the growth of distances among the loneliest points on, to the very last point."""
-    rare, sizes = cloud.rare, cloud.readings.learnt_sizes()
+    """Carries the growth of distances among the lonelier points on, to the very last real one."""
+    readings, rare, sizes = cloud.readings, cloud.rare, cloud.readings.learnt_sizes()
     common = np.minimum(5 * rare, 0.8)
-    wide, usual = cloud.spacing_at(1 - rare), cloud.spacing_at(1 - common)
-    pace = np.log(np.fmax(wide / usual, 1)) / np.log(common / rare)
-    tail = P["m"] * wide * (rare * sizes) ** pace
-    radius = cloud.radius(1 - rare)
-    # In a small group the outline of the cloud is itself uncertain.
-    widest = (P["cap"] + 40 / sizes) * radius
-    narrowest = np.maximum((3 + 20 / sizes) * wide, np.minimum(P["fl"] * radius, P["fs"] * wide))
-    return np.fmin(np.fmax(tail, narrowest), widest).clip(_NEAR_KM)
+    real = np.ones(len(readings), bool) if readings.learn is None else readings.learn
+    # The second turn leaves out the points that the first finds suspect, as they steepen the tail.
+    for _ in range(2):
+        wide, usual = grouped.quantiles(cloud.spacing, readings.offsets, real, 1 - rare, 1 - common)
+        pace = np.log(np.fmax(wide / usual, 1)) / np.log(common / rare)
+        tail = 0.85 * wide * (rare * sizes) ** pace
+        real = real & (cloud.spacing <= grouped.each(np.fmax(tail / 2, 2 * wide), readings.offsets))
+    # An even spread has no tail, and a sprawl has no end of one: the cloud's own size bounds both.
+    radius, doubt = cloud.radius(1 - rare), 1 + 15 / sizes
+    narrowest = np.maximum(2.5 * doubt * wide, np.minimum(radius / 2, 40 * wide))
+    return np.fmin(np.fmax(tail, narrowest), 1.6 * doubt * radius).clip(_NEAR_KM)
 
 
 def _add_tracks(fit: Fit, track: Track, on_track: Mask) -> Fit:

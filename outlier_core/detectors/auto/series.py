@@ -1,27 +1,24 @@
 """Values in time order: each is compared with its neighbours, after the series' usual motion."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...arrays import Floats, Ints, Mask
-from .. import batches, cycles, grouped, wording
+from .. import batches, grouped, wording
 from ..base import Band, Explanation, Readings
-from ..scoring import ROUNDING
 from . import spikes
 from .motion import best_motion, nearby_medians, surprise
-from .noise import KINDS, noise_of
+from .noise import noise_of
 from .parts import LOWEST_CUTOFF
 from .spikes import REACH, Course
+from .steps import Singles, Steps, singles
+from .tolerance import LIGHT_TAIL, spike_limits
 
 NO_SERIES = -1
 _FEWEST_MOVES = 10
+_FEWEST_FOR_A_TAIL = 200
 _OVERLAP = 64
-
-P = dict(T0=3.6, small=3.0, g=2.0, ref=1.62, cap=6.0, heavy=3.0, h0=1.0, h1=1.3, floor=5.0)
-DEBUG = {}
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Series:
     cutoff: float
     course: Course
     score: Floats
-    limit: NDArray[np.float32]
+    limit: Singles
     """How high a spike may be at normal sensitivity."""
     kind: Ints
     """Each group's motion, or NO_SERIES."""
@@ -108,124 +105,48 @@ def _pieces(offsets: Ints) -> list[Ints]:
 
 
 def _judge(readings: Readings) -> tuple[Course, Floats, Floats, Ints]:
-    values, offsets = readings.values, readings.offsets
-    time, clock = readings.moments, readings.clock
-    interval = cycles.usual_intervals(time, offsets)
-    stride = grouped.steps(time, offsets) / grouped.each(np.nan_to_num(interval, nan=1), offsets)
-    linked = stride >= 0
-    linked[offsets[:-1]] = False
-    steps = grouped.steps(values, offsets)
-    moves = linked & (np.abs(steps) > ROUNDING * np.abs(values))
-    counted = linked & _learnt(readings)
-    notch, unit = grouped.quantiles(np.abs(steps), offsets, moves & counted, 0, 0.5)
-    # Rest, such as solar power at night, says nothing of noise. A coarse sensor's stillness does.
-    rests = ~moves & ~(np.roll(moves, 1) & np.roll(moves, -1))
-    counted &= ~(rests & grouped.each(unit > 2.5 * notch, offsets))
+    """The course, the scores and limits, and each group's motion."""
+    steps, offsets = Steps.of(readings), readings.offsets
+    unit, linked = grouped.each(steps.unit, offsets), steps.linked
+    motion = best_motion(steps, readings.clock)
+    misses = (steps.sizes - motion.steps) * linked
+    course = Course(readings.values / unit, motion.steps, linked)
+    noise = noise_of(misses, steps, nearby_medians(singles(course.values), offsets), motion.phase)
 
-    # In units of the usual step, single precision is ample, and twice as fast.
-    each_unit = grouped.each(np.nan_to_num(unit, nan=1), offsets)
-    steps = (steps * moves / each_unit).clip(-1e30, 1e30).astype(np.float32)
-    motion = best_motion(steps, stride * linked, clock, offsets, interval, counted)
-    misses = (steps - motion.steps) * linked
-    scaled = (values - grouped.each(grouped.medians(values, offsets), offsets)) / each_unit
-    course = Course(scaled, motion.steps, linked)
-
-    circumstances = [_levels(scaled, offsets), (motion.phase * KINDS).astype(np.int64)]
-    circumstances.append(
-        np.clip(2 * np.log2(stride.clip(0.1)) + 6.5, 0, KINDS - 1).astype(np.int64)
-    )
-    noise = noise_of(misses, offsets, counted, 0.6 * notch / unit, circumstances)
-    jumps = np.flatnonzero(np.abs(misses) > 2.5 * noise)
-    noise = np.maximum(noise, _next(noise, linked))
     heights = spikes.lone_spikes(misses).astype(float)
-    spikes.add_bursts(heights, course, jumps)
-    limit, heaviness = _limits(heights, noise, steps, offsets, counted)
-    _add_ends(heights, misses, limit, linked, offsets)
+    spikes.add_bursts(heights, course, np.flatnonzero(np.abs(misses) > 2.5 * noise))
+    limit, heaviness = spike_limits(heights, noise, misses, offsets, steps.counted)
+    # An end has one neighbour, so it must jump further than the series ever shifts its level.
+    ends, legs, shift = spikes.ends(
+        np.abs(misses), np.abs(heights) > LOWEST_CUTOFF * limit, linked, offsets
+    )
+    heights[ends] = np.where(ends == legs, misses[legs], -misses[legs])
+    limit[ends] = 1.5 * np.maximum(limit[ends], shift)
     spikes.confirm(heights, course, np.flatnonzero(np.abs(heights) > LOWEST_CUTOFF * limit))
 
-    count = grouped.counts(counted, offsets)
-    ordered = surprise(misses, offsets, counted) / count
-    # Even noise with no order suits this model, if it has no long tail.
-    is_series = (ordered < (0.95 - 1 / np.sqrt(count)) * _disorder(scaled, offsets, counted)) | (
-        (heaviness < 1.15) & (count >= 200)
-    )
-    is_series &= grouped.counts(moves & counted, offsets) >= _FEWEST_MOVES
-    is_series &= grouped.counts(stride > 0, offsets) > np.diff(offsets) / 2
-    DEBUG.update(
-        heaviness=heaviness,
-        order=ordered / _disorder(scaled, offsets, counted),
-        heights=heights,
-        noise=noise,
-        steps=steps,
-        limit=limit,
-        counted=counted,
-    )
-    judged = grouped.each(is_series, offsets) & (linked | _next(linked, linked))
+    is_series = _form_series(steps, course.values, misses, heaviness < LIGHT_TAIL)
+    judged = grouped.each(is_series, offsets) & (linked | np.roll(linked, -1))
     return (
-        Course(values, (motion.steps * each_unit).astype(np.float32), linked),
+        Course(readings.values, singles(motion.steps * unit), linked),
         np.where(judged, heights / limit, np.nan),
-        limit * each_unit,
+        limit * unit,
         np.where(is_series, motion.kind, NO_SERIES),
     )
 
 
-def _learnt(readings: Readings) -> Mask:
-    """The rows to learn from. A piece that lies past its reference's end has only itself."""
-    if readings.learn is None:
-        return np.ones(len(readings), bool)
-    lacking = grouped.counts(readings.learn, readings.offsets) == 0
-    return readings.learn | grouped.each(lacking, readings.offsets)
-
-
-def _next(values: NDArray[Any], linked: Mask) -> NDArray[Any]:
-    """The next reading's entry. A series' last has its own."""
-    return np.where(np.roll(linked, -1), np.roll(values, -1), values)
-
-
-def _levels(values: Floats, offsets: Ints) -> Ints:
-    """How high in its group's range the series runs at each row."""
-    level = nearby_medians(values.clip(-1e30, 1e30).astype(np.float32), offsets)
-    edges = grouped.quantiles(level, offsets, None, *np.arange(1, KINDS) / KINDS)
-    rank = np.zeros(len(values), np.int8)
-    for edge in edges:
-        rank += level > grouped.each(edge.astype(np.float32), offsets)
-    return rank.astype(np.int64)
-
-
-def _disorder(values: Floats, offsets: Ints, counted: Mask) -> Floats:
-    """The mean surprise of steps between readings that are not neighbours."""
-    values, offsets = grouped.select(values, offsets, counted)
+def _form_series(steps: Steps, values: Floats, misses: Singles, is_light: Mask) -> Mask:
+    """Whether neighbours in time predict a reading better than other readings do."""
+    values, offsets = grouped.select(values, steps.offsets, steps.counted)
+    count = np.diff(offsets)
+    # Squares of the golden ratio pair the rows off with no pattern, and with no random numbers.
     scatter = grouped.places(offsets) ** 2 * 0.6180339887498949 + 0.5
-    partner = (scatter - np.floor(scatter)) * grouped.each(np.diff(offsets), offsets)
+    partner = (scatter - np.floor(scatter)) * grouped.each(count, offsets)
     others = values[partner.astype(np.int64) + grouped.each(offsets[:-1], offsets)]
-    return grouped.means(np.sqrt(np.abs(values - others)), offsets)
-
-
-def _limits(
-    heights: Floats, noise: Floats, steps: NDArray[Any], offsets: Ints, counted: Mask
-) -> tuple[Floats, Floats]:
-    count = grouped.counts(counted, offsets)
-    rare = np.clip(8 / count, 0.025, 0.3)
-    size = np.abs(heights)
-    [high] = grouped.quantiles((size / noise).astype(np.float32), offsets, counted, 1 - rare)
-    heaviness = high / (0.85 * np.sqrt(-np.log(rare)) * 1.2 - 0.55)
-    [large_step] = grouped.quantiles(np.abs(steps), offsets, counted, 1 - np.maximum(rare, 0.1))
-    [large_spike] = grouped.quantiles(size.astype(np.float32), offsets, counted, 1 - rare)
-    base = P["T0"] * (1 + P["small"] / np.sqrt(count))
-    limit = noise * grouped.each(base * np.maximum(heaviness, 1) ** P["g"], offsets)
-    return limit, heaviness
-
-
-def _add_ends(
-    heights: Floats, misses: NDArray[Any], limit: Floats, linked: Mask, offsets: Ints
-) -> None:
-    """An end has one neighbour, so it must jump further than the series ever shifts its level."""
-    goes_on = np.roll(linked, -1)
-    first, last = np.flatnonzero(~linked & goes_on), np.flatnonzero(linked & ~goes_on)
-    spiky = np.abs(heights) > LOWEST_CUTOFF * limit
-    shifts = np.abs(misses) * ~(spiky | np.roll(spiky, 1))
-    shifts[first + 1] = shifts[last] = 0
-    largest = grouped.each(grouped.reduce(np.maximum, shifts, offsets), offsets)
-    for rows, jump in ((first, -misses[first + 1]), (last, misses[last])):
-        heights[rows] = jump
-        limit[rows] = 1.5 * np.maximum(limit[rows], largest[rows])
+    unordered = grouped.reduce(np.add, np.sqrt(np.abs(values - others)), offsets)
+    is_ordered = surprise(misses, steps) < (0.95 - 1 / np.sqrt(count)) * unordered
+    return (
+        # Even noise with no order suits this model, if it surely has no long tail.
+        (is_ordered | (is_light & (count >= _FEWEST_FOR_A_TAIL)))
+        & (grouped.counts(steps.counted & (steps.sizes != 0), steps.offsets) >= _FEWEST_MOVES)
+        & (grouped.counts(steps.stride > 0, steps.offsets) > np.diff(steps.offsets) / 2)
+    )

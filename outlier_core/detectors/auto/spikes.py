@@ -10,9 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays import Floats, Ints, Mask
+from .. import grouped
+from .steps import Singles
 
 LONGEST_BURST = 5
-REACH = LONGEST_BURST + 1
+REACH = 8
+_COMPANY = 3
 _AROUND = np.arange(-REACH, REACH + 1)
 
 
@@ -21,7 +24,7 @@ class Course:
     """Readings, with the step that each was expected to make from the one before."""
 
     values: Floats
-    expected_steps: NDArray[np.float32]
+    expected_steps: Singles
     linked: Mask
     """False where a series starts."""
 
@@ -64,12 +67,24 @@ def confirm(heights: NDArray[Any], course: Course, rows: Ints) -> None:
     """Lowers the heights of the `rows` that only look like spikes."""
     near, level = course.around(rows)
     own = course.values[rows]
-    # A good reading between two spikes jumps too, but it sits with the majority around it.
-    ordered, count = np.sort(level), (~np.isnan(level)).sum(axis=1, keepdims=True)
-    median = np.take_along_axis(ordered, np.hstack([(count - 1) // 2, count // 2]), 1).mean(axis=1)
-    height = common(heights[rows], 2 * (own - median))
+    size = np.abs(heights[rows, None])
+    # Good readings between two spikes jump too, but they are level with those beyond the spikes.
+    differs = ~(3 * np.abs(level - own[:, None]) < size)
+    passed = np.cumsum(differs, axis=1)
+    has_company = (~differs & (passed != passed[:, REACH, None])).sum(axis=1) >= _COMPANY
     # Where a cycle's usual move fails to come, as on a holiday, the readings just carry on.
-    apart = np.where(np.isnan(level), np.inf, np.abs(course.values[near] - own[:, None]))
-    runs = np.lib.stride_tricks.sliding_window_view(apart, LONGEST_BURST + 1, axis=1)[:, 1:-1]
-    plateau = 4 * runs.max(axis=2).min(axis=1)
-    heights[rows] = np.clip(height, -plateau, plateau)
+    flat = (4 * np.abs(course.values[near] - own[:, None]) < size) & ~np.isnan(level)
+    passed = np.cumsum(~flat, axis=1)
+    carries_on = (flat & (passed == passed[:, REACH, None])).sum(axis=1) > LONGEST_BURST
+    heights[rows[has_company | carries_on]] = 0
+
+
+def ends(
+    sizes: NDArray[Any], spiky: Mask, linked: Mask, offsets: Ints
+) -> tuple[Ints, Ints, Floats]:
+    """The rows with one neighbour, their one step's row, and their group's largest lasting step."""
+    rows = np.flatnonzero(linked != np.roll(linked, -1))
+    legs = rows + ~linked[rows]
+    lasting = sizes * ~(spiky | np.roll(spiky, 1))
+    lasting[legs] = 0
+    return rows, legs, grouped.each(grouped.reduce(np.maximum, lasting, offsets), offsets)[rows]

@@ -1,7 +1,5 @@
 """A measured column: as a series where its rows form one, and otherwise as a set of values."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ...arrays import Floats, Ints, Mask
@@ -10,7 +8,7 @@ from ..base import Readings
 from ..scoring import Fit
 from .column import Column
 from .motion import MOTIONS
-from .parts import CERTAIN, CUTOFFS, mask_of, overlay
+from .parts import CERTAIN, CUTOFFS, overlay
 from .series import NO_SERIES, Series
 from .slips import name_slips, plain_powers
 from .stuck import add_stuck
