@@ -1,12 +1,42 @@
 """Where a dataset comes from and goes to, and how its time is written."""
 
+import codecs
+import re
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, PositiveInt, ValidationInfo, model_validator
 
+from ..secrets import remember_password
 from .fields import Location, Model, Names, Zone, listed, shorthand
 
 Format = Literal["csv", "parquet", "excel", "json", "jsonl", "geojson"]
+
+
+def _one_character(delimiter: str) -> str:
+    delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(delimiter.lower(), delimiter)
+    if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
+        raise ValueError(f"'{delimiter}' is no delimiter. Give one character, or tab or space.")
+    return delimiter
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f"'{name}' is no encoding. Use a name like utf-8 or cp1252.") from None
+    return codecs.lookup(name).name
+
+
+def _sqlite_beside_config(url: str, info: ValidationInfo) -> str:
+    remember_password(url)
+    if match := re.fullmatch(r"(sqlite[+\w]*:///)(?!:memory:|file:)([^?]+)(.*)", url):
+        folder = (info.context or {}).get("folder", Path.cwd())
+        return f"{match[1]}{folder / Path(match[2]).expanduser()}{match[3]}"
+    return url
+
+
+Database = Annotated[str, AfterValidator(_sqlite_beside_config)]
 
 
 class Source(Model):
@@ -18,17 +48,17 @@ class Source(Model):
     """Default: from the file's extension."""
     sheet: str | None = None
     """A workbook's sheet."""
-    delimiter: str | None = None
+    delimiter: Annotated[str, AfterValidator(_one_character)] | None = None
     """Default: found from the file."""
     decimal: Literal[".", ","] | None = None
     """Default: found from the file."""
-    encoding: str | None = None
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     """A Python codec name, such as cp1252."""
     header_row: PositiveInt | None = None
     """The line that holds the column names, from 1."""
     skip_rows: Annotated[list[PositiveInt], listed(int | list[int])] = Field(default_factory=list)
     """Lines to leave out, from 1."""
-    database: str | None = None
+    database: Database | None = None
     """A SQLAlchemy URL."""
     query: str | None = None
     """The SQL that selects the rows."""
@@ -47,7 +77,7 @@ class Destination(Model):
     """A path or URL. {date} becomes the day of the run."""
     format: Format | None = None
     """Default: from the extension."""
-    database: str | None = None
+    database: Database | None = None
     """A SQLAlchemy URL."""
     table: str | None = None
     """The table's name, after its schema and a dot if it has one."""
@@ -67,7 +97,7 @@ class Time(Model):
     columns: Annotated[Names, Field(min_length=1)]
     """One column, or a date column and a time column."""
     format: str | None = None
-    """A strptime format. Default: found from the whole column."""
+    """A strptime format, or a unit such as epoch_ms. Default: found from the whole column."""
     timezone: Zone | None = None
     """The zone of times that name none, and the zone whose days resampling uses."""
 

@@ -1,22 +1,172 @@
 """Cells to numbers, and back."""
 
+from collections.abc import Iterable
+from contextlib import suppress
+from decimal import Decimal
+
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..arrays import Floats, Mask
+from .cells import (
+    Cells,
+    as_mask,
+    as_text,
+    bare,
+    flat,
+    holds_any,
+    is_number,
+    is_text,
+    matches,
+    value_type,
+)
+from .files import unsettled
 from .snapshot import Dialect
 
+_OTHER_MARK = {".": ",", ",": "."}
+_UNDECIDED = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_UNIT = r"^[-+(]?(?P<before>[$€£¥₹] ?)?[-+]?[\d.,' ]*\d(?P<after> ?[%$€£°\pL][\pL/23]{0,5})?\)?$"
 
-def parse_numbers(cells: pa.Array | pa.ChunkedArray, dialect: Dialect) -> tuple[Floats, Mask]:
-    series = cells.to_pandas()
-    values = pd.to_numeric(series, errors="coerce").to_numpy(float, na_value=np.nan)
-    given = (series.notna() & ~series.isin(["", "NA", "NaN", "NAN"])).to_numpy()
-    invalid = given & ~np.isfinite(values)
-    return np.where(invalid, np.nan, values), invalid
+
+def _spelling(mark: str) -> str:
+    """The pattern of a number with this decimal mark, with or without thousands separators."""
+    grouped = rf"[1-9]\d{{0,2}}(,\d\d)*([{_OTHER_MARK[mark]} '’]\d{{3}})+"
+    return rf"^[-+]?((\d+|{grouped})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
+
+
+def parse_numbers(cells: Cells, dialect: Dialect) -> tuple[Floats, Mask]:
+    """The values, NaN where a cell is missing or invalid, and which cells are invalid."""
+    cells = flat(cells)
+    if pa.types.is_decimal(cells.type):  # Arrow's direct cast can miss the nearest float
+        values = _floats(as_text(cells))
+    elif is_number(cells.type) or pa.types.is_boolean(cells.type):
+        values = _floats(cells)
+    elif pa.types.is_duration(cells.type):
+        values = _floats(cells.cast(pa.int64()))
+    else:
+        values = _read_text(as_text(cells), dialect.decimal)
+    invalid = np.isinf(values)
+    return (np.where(invalid, np.nan, values) if invalid.any() else values), invalid
+
+
+def are_whole(cells: Cells, values: Floats, dialect: Dialect) -> bool:
+    """Whether the cells are integers by type, or by spelling: `17`, but not `17.0`."""
+    if not is_text(cells.type):
+        kind = value_type(cells.type)
+        return bool(pa.types.is_integer(kind)) or getattr(kind, "scale", None) == 0
+    if (np.floor(values) < values).any():
+        return False
+    text = as_text(cells)
+    if not holds_any(text, dialect.decimal):
+        return True
+    return not (as_mask(pc.match_substring(text, dialect.decimal)) & ~np.isnan(values)).any()
 
 
 def write_numbers(values: Floats, like: pa.DataType, dialect: Dialect) -> pa.Array:
-    if np.isnan(values).all():
+    """New cells for a column of this type. NaN gives a missing cell."""
+    missing = np.isnan(values)
+    if missing.all():
         return pa.nulls(len(values), like)
-    return pa.array(values, from_pandas=True).cast(like, safe=False)
+    if pa.types.is_dictionary(like):
+        return write_numbers(values, like.value_type, dialect).dictionary_encode().cast(like)
+    if pa.types.is_integer(like):
+        span = np.iinfo(like.to_pandas_dtype())
+        highest = np.floor(np.nextafter(span.max + 1.0, 0))
+        values = np.clip(np.rint(values), span.min, highest)
+    elif pa.types.is_decimal(like):
+        exact = [None if v != v else Decimal(f"{v:.{like.scale}f}") for v in values.tolist()]
+        return pa.array(exact, like)
+    elif is_text(like):
+        return spell_numbers(values, dialect.decimal).cast(like)
+    return pa.array(values, mask=missing).cast(like, safe=False)
+
+
+def spell_numbers(values: Floats, decimal: str = ".") -> pa.Array:
+    """Computed values as text: 15 digits hide the noise of floating point."""
+    with np.errstate(all="ignore"):
+        scale = 10.0 ** (14 - np.floor(np.log10(np.abs(values))))
+        tidy = np.where((scale >= 1) & (scale <= 1e22), np.rint(values * scale) / scale, values)
+    whole = (np.rint(tidy) == tidy) & (np.abs(tidy) < 2.0**63)
+    integers = pa.array(np.where(whole, tidy, 0).astype(np.int64))  # these take no exponent
+    return pc.if_else(whole, as_text(integers), as_text(pa.array(tidy, from_pandas=True), decimal))
+
+
+def find_decimal(batches: Iterable[pa.RecordBatch], delimiter: str) -> str:
+    """The decimal mark of a text table, from the first batch that shows it."""
+    undecided: dict[str, str] = {}
+    for batch in batches:
+        votes = dict.fromkeys(".,", 0)
+        for column in batch.columns:
+            if not holds_any(column, ".,"):
+                continue
+            text = bare(column.filter(matches(column, "[.,]"))[:500]).drop_null()
+            text = _without_unit(text)
+            counts = {mark: _only_with(mark, text) for mark in votes}
+            open_cells = text.filter(matches(text, _UNDECIDED))
+            if 2 * (sum(counts.values()) + len(open_cells)) > len(text):
+                votes = {mark: votes[mark] + counts[mark] for mark in votes}
+                undecided |= {cell[-4]: cell for cell in open_cells[:1].to_pylist()}
+        if any(votes.values()):
+            return max(votes, key=votes.__getitem__)
+        if delimiter == ",":
+            return "."
+    # Semicolons are the mark of the countries where 1.234 is more than a thousand.
+    if cell := undecided.get(",") or (delimiter == ";" and undecided.get(".")):
+        raise unsettled(
+            "decimal",
+            f"'{cell}' may have a decimal mark or a thousands separator, and no cell decides it. "
+            'Set decimal to "." or ",".',
+        )
+    return "."
+
+
+def _floats(cells: pa.Array) -> Floats:
+    return np.asarray(cells.cast(pa.float64(), safe=False))
+
+
+def _read_text(text: pa.Array, mark: str) -> Floats:
+    """NaN for a missing cell, and infinity for one that is no number."""
+    if mark == "." or not holds_any(text, "."):
+        with suppress(pa.ArrowInvalid):
+            return _floats(text if mark == "." else pc.replace_substring(text, ",", "."))
+    text = bare(text)
+    filled = as_mask(text.is_valid())
+    valid = matches(text, _spelling(mark))
+    if (filled & ~valid).any():
+        text = _with_leading_minus(_without_unit(text))
+        # A column may differ from its file, as coordinates with points do among decimal commas.
+        if 2 * _only_with(_OTHER_MARK[mark], text) > filled.sum() > 1:
+            mark = _OTHER_MARK[mark]
+        valid = matches(text, _spelling(mark))
+    text = pc.if_else(valid, text, None)
+    for separator in f"{_OTHER_MARK[mark]} '’":
+        if holds_any(text, separator):
+            text = pc.replace_substring(text, separator, "")
+    return np.where(filled & ~valid, np.inf, _floats(pc.replace_substring(text, ",", ".")))
+
+
+def _only_with(mark: str, text: pa.Array) -> int:
+    """How many cells are numbers with this decimal mark, and none with the other."""
+    marked = text.filter(matches(text, "[.,]")) if holds_any(text, ".,") else text[:0]
+    fits, fits_other = (matches(marked, _spelling(m)) for m in (mark, _OTHER_MARK[mark]))
+    return int((fits & ~fits_other).sum())
+
+
+def _without_unit(text: pa.Array) -> pa.Array:
+    """Drops a currency sign or a unit that most cells share."""
+    sample = text.drop_null()[:200]
+    for units in pc.extract_regex(sample, _UNIT).flatten():
+        for unit in units.drop_null().value_counts().to_pylist():
+            if unit["values"] and 2 * unit["counts"] > len(sample) > 1:
+                text = pc.replace_substring(text, unit["values"], "")
+    return text
+
+
+def _with_leading_minus(text: pa.Array) -> pa.Array:
+    """Rewrites accountants' negatives: `(12)`, and `12-` where that is the column's habit."""
+    if holds_any(text, "("):
+        text = pc.replace_substring_regex(text, r"^\((\d[^)]*)\)$", r"-\1")
+    if pc.ends_with(text, "-").true_count >= 3 and not pc.starts_with(text, "-").true_count:
+        text = pc.replace_substring_regex(text, r"^(.*\d)-$", r"-\1")
+    return text

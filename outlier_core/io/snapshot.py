@@ -3,12 +3,29 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 
 from ..arrays import Ints
 from ..config.source import Format
+from ..errors import OutlierError
+from ..table import Unreadable
+from .files import File
+
+BATCH_ROWS = 131_072
+Marked = tuple[pa.RecordBatch, list[Unreadable]]
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """The JSON document around a table."""
+
+    document: Any = None
+    path: tuple[str, ...] = ()
+    """The keys that lead to the table."""
+    shape: Literal["records", "lists", "indexed"] = "records"
 
 
 @dataclass(frozen=True)
@@ -20,6 +37,10 @@ class Dialect:
     """With its dot, and its compression if any: `.csv.gz`."""
     delimiter: str = ","
     decimal: str = "."
+    encoding: str = "utf-8"
+    line_end: str = "\n"
+    sheet: str | None = None
+    envelope: Envelope = Envelope()
 
 
 class Snapshot(ABC):
@@ -29,10 +50,26 @@ class Snapshot(ABC):
     dialect: Dialect
     fingerprint: str = ""
     """Differs when the source does."""
+    notes: Sequence[str] = ()
+    """Sentences on how the source was read, and on the lines that were left out."""
+    files: Sequence[File] = ()
 
     @abstractmethod
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
         """Every row in order, with these columns or all, in batches of bounded size."""
+
+    def marked_batches(self, columns: Sequence[str]) -> Iterator[Marked]:
+        """Each batch with the faults that its cells do not show, such as ragged rows."""
+        return ((batch, []) for batch in self.batches(columns))
+
+    def fields(self, columns: Sequence[str] | None) -> pa.Schema:
+        """The schema of `batches(columns)`."""
+        return self.schema if columns is None else pa.schema(map(self.schema.field, columns))
+
+    def head(self, count: int, columns: Sequence[str] | None = None) -> pa.RecordBatch:
+        """Up to `count` rows from the start."""
+        empty = pa.RecordBatch.from_pylist([], self.fields(columns))
+        return next(filter(len, self.batches(columns)), empty).slice(0, count)
 
     def take(self, rows: Ints, columns: Sequence[str] | None = None) -> pa.Table:
         """Some rows, given in rising order."""
@@ -41,26 +78,44 @@ class Snapshot(ABC):
             first, stop = np.searchsorted(rows, [start, start + len(batch)])
             parts.append(batch.take(rows[first:stop] - start))
             start += len(batch)
-        empty = self.schema.empty_table().select(self.schema.names if columns is None else columns)
-        return pa.Table.from_batches(parts) if parts else empty
+            if stop == len(rows):
+                break
+        return pa.Table.from_batches(parts) if parts else self.fields(columns).empty_table()
 
     def places(self, rows: Ints) -> list[str]:
         """Where users find these rows in the source, such as "line 12"."""
         return [f"row {row}" for row in rows]
 
     def slices(self, count: int) -> list[tuple[int, "Snapshot"]]:
-        """At most `count` consecutive parts that workers can read apart, each with its first row."""
+        """At most `count` consecutive parts to read apart, each with its first row."""
         return [(0, self)]
 
-    def check_unchanged(self) -> None:  # noqa: B027
+    def check_unchanged(self) -> None:
         """Raise `OutlierError` if the source has changed since it was opened."""
+        for file in self.files:
+            if file.has_changed():
+                raise OutlierError(
+                    f"{file.name} changed while it was being read. Run again when it is complete."
+                )
 
 
 class TableSnapshot(Snapshot):
-    """A table in memory: a caller's frame, or a resampled table."""
+    """A table in memory: a workbook's sheet, a JSON document or a resampled table."""
 
     def __init__(self, table: pa.Table, dialect: Dialect) -> None:
         self.table, self.schema, self.dialect = table, table.schema, dialect
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
-        yield from (self.table if columns is None else self.table.select(columns)).to_batches()
+        table = self.table if columns is None else self.table.select(columns)
+        yield from table.to_batches(BATCH_ROWS)
+
+
+class NumberedSnapshot(TableSnapshot):
+    """A table in memory whose rows users know by other numbers, such as a sheet's."""
+
+    def __init__(self, table: pa.Table, dialect: Dialect, noun: str, numbers: Sequence[int]):
+        super().__init__(table, dialect)
+        self.noun, self.numbers = noun, numbers
+
+    def places(self, rows: Ints) -> list[str]:
+        return [f"{self.noun} {self.numbers[row]}" for row in rows]

@@ -1,42 +1,156 @@
-"""Parses the columns in use."""
+"""Parses the columns in use, batch by batch."""
+
+from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ..arrays import Ints
+from ..arrays import NO_TIME, Ints, Mask
 from ..config.dataset import Dataset
-from ..io.numbers import parse_numbers
+from ..io.cells import as_text
+from ..io.codes import holds_code
+from ..io.groups import GroupReader, number_rows
+from ..io.growing import Growing
+from ..io.numbers import are_whole, parse_numbers
 from ..io.snapshot import Snapshot
-from ..io.times import parse_times
-from ..table import Column, Groups, Table, Unreadable
+from ..io.times import TimeReader, time_text
+from ..roles import coded_columns
+from ..table import Column, Table, Unreadable
+
+_LONGITUDES = (-180, 360, "is no longitude: those run from −180 to 360")
+_LATITUDES = (-90, 90, "is no latitude: those run from −90 to 90")
 
 
 def load(snapshot: Snapshot, dataset: Dataset, groups: pa.Table | None = None) -> Table:
-    cells = pa.Table.from_batches(snapshot.batches(), snapshot.schema)
-    columns, unreadable, coded = {}, [], {}
-    for name in [*(dataset.columns or []), *dataset.coordinates]:
-        values, invalid = parse_numbers(cells[name], snapshot.dialect)
-        if len(rows := np.flatnonzero(invalid)):
-            texts = [str(cell) for cell in cells[name].take(rows).to_pylist()]
-            unreadable.append(Unreadable(name, rows, texts, "is not a number"))
-        if len(
-            rows := np.flatnonzero(np.isin(values, list(map(float, dataset.missing_codes(name)))))
-        ):
-            coded[name], values[rows] = rows, np.nan
-        columns[name] = Column(values, pa.types.is_integer(cells[name].type))
-    time = found = None
-    if dataset.time:
-        time, _ = parse_times(cells.select(dataset.time.columns), dataset.time, snapshot.dialect)
-    if dataset.group_by:
-        grouped = cells.select(dataset.group_by).to_pandas().groupby(dataset.group_by, dropna=False)
-        codes = grouped.ngroup().to_numpy(np.int32)
-        found = Groups(
-            codes, cells.select(dataset.group_by).take(np.unique(codes, return_index=True)[1])
-        )
-    return Table(len(cells), columns, time, found, unreadable, coded)
+    """The table, or its partition that holds these `groups`."""
+    loader = _Loader(snapshot, dataset, groups)
+    for batch, faults in snapshot.marked_batches(loader.names):
+        loader.add(batch, faults)
+    return loader.table()
 
 
 def survey(snapshot: Snapshot, dataset: Dataset) -> tuple[pa.Table, Ints]:
-    groups = load(snapshot, dataset).groups
-    assert groups
-    return groups.keys, np.bincount(groups.codes)
+    """The sorted keys of the groups, and how many rows each has."""
+    reader = GroupReader(snapshot.fields(dataset.group_by))
+    sizes = Growing(np.int64)
+    for batch in snapshot.batches(dataset.group_by):
+        codes, firsts = number_rows(batch.columns)
+        reader.add(batch.take(firsts))
+        sizes.add(np.bincount(codes))
+    groups = reader.take()
+    return groups.keys, np.bincount(groups.codes, sizes.array(), len(groups.keys)).astype(np.int64)
+
+
+class _Loader:
+    def __init__(self, snapshot: Snapshot, dataset: Dataset, among: pa.Table | None) -> None:
+        self.snapshot, self.dataset, self.among = snapshot, dataset, among
+        self.size = self.rows_seen = 0
+        numbers = [*(dataset.columns or []), *dataset.coordinates]
+        self.values = {name: Growing(np.float64) for name in numbers}
+        self.whole = dict.fromkeys(numbers, True)
+        self.ranges = {pair.lon: _LONGITUDES for pair in dataset.geo}
+        self.ranges |= {pair.lat: _LATITUDES for pair in dataset.geo}
+        self.codes = coded_columns(snapshot, dataset)
+        self.coded = {name: Growing(np.int64) for name in self.codes}
+        self.time_names = dataset.time.columns if dataset.time else []
+        self.times = dataset.time and TimeReader(dataset.time, snapshot.dialect)
+        self.timeless = Growing(np.int64)
+        """Rows whose time is blank, or is part of another fault."""
+        self.groups = GroupReader(snapshot.fields(dataset.group_by)) if dataset.group_by else None
+        self.source_rows = Growing(np.int64)
+        self.faults: dict[tuple[str, str], list[Unreadable]] = defaultdict(list)
+        self.names = list(
+            dict.fromkeys([*numbers, *self.codes, *self.time_names, *dataset.group_by])
+        )
+
+    def add(self, batch: pa.RecordBatch, faults: list[Unreadable]) -> None:
+        keep = None
+        if self.groups:
+            keep = self.groups.add(batch.select(self.dataset.group_by), self.among)
+        filled = self.times.add(self._time_cells(batch), keep) if self.times else None
+        if keep is not None:
+            self.source_rows.add(self.rows_seen + np.flatnonzero(keep))
+            self.rows_seen += len(keep)
+            batch, faults = batch.filter(keep), [_kept(fault, keep) for fault in faults]
+        ragged = np.zeros(len(batch), bool)
+        for fault in faults:
+            self._note(fault)
+            ragged[fault.rows] |= fault.column == ""
+        if filled is not None:
+            self.timeless.add(self.size + np.flatnonzero(~filled | ragged))
+        for name in self.values | self.codes:
+            self._add_column(name, batch[name], ragged)
+        self.size += len(batch)
+
+    def table(self) -> Table:
+        groups = self.groups.take() if self.groups else None
+        time = self.times.take(groups.codes if groups else None) if self.times else None
+        source_rows = None if self.among is None else self.source_rows.array()
+        unreadable = [
+            Unreadable(
+                column,
+                np.concatenate([p.rows for p in parts]),
+                [t for p in parts for t in p.texts],
+                problem,
+            )
+            for (column, problem), parts in self.faults.items()
+        ]
+        untimed = np.flatnonzero(time.utc == NO_TIME) if time else np.empty(0, int)
+        if len(rows := np.setdiff1d(untimed, self.timeless.array(), assume_unique=True)):
+            cells = self.snapshot.take(
+                rows if source_rows is None else source_rows[rows], self.time_names
+            )
+            texts = time_text(cells).to_pylist()
+            unreadable.append(Unreadable(self.time_names[0], rows, texts, "is not a time"))
+        columns = {
+            name: Column(values.array(), self.whole[name]) for name, values in self.values.items()
+        }
+        coded = {name: rows.array() for name, rows in self.coded.items() if rows.size}
+        return Table(self.size, columns, time, groups, unreadable, coded, source_rows)
+
+    def _time_cells(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        columns = batch.select(self.time_names).columns
+        for at, name in enumerate(self.time_names):
+            if name in self.codes:
+                values, _ = parse_numbers(columns[at], self.snapshot.dialect)
+                columns[at] = pc.if_else(
+                    holds_code(columns[at], self.codes[name], values), None, columns[at]
+                )
+        return pa.record_batch(columns, self.time_names)
+
+    def _add_column(self, name: str, cells: pa.Array, ragged: Mask) -> None:
+        values, invalid = parse_numbers(cells, self.snapshot.dialect)
+        void = ragged
+        if name in self.codes:
+            coded = holds_code(cells, self.codes[name], values) & ~ragged
+            self.coded[name].add(self.size + np.flatnonzero(coded))
+            void = void | coded
+        if name not in self.values:
+            return
+        self._note_cells(name, cells, invalid & ~void, "is not a number")
+        if name in self.ranges:
+            low, high, problem = self.ranges[name]
+            impossible = ((values < low) | (values > high)) & ~void
+            self._note_cells(name, cells, impossible, problem)
+            void = void | impossible
+        values = np.where(void, np.nan, values) if void.any() else values
+        self.values[name].add(values)
+        self.whole[name] = self.whole[name] and are_whole(cells, values, self.snapshot.dialect)
+
+    def _note_cells(self, name: str, cells: pa.Array, wrong: Mask, problem: str) -> None:
+        if len(rows := np.flatnonzero(wrong)):
+            self._note(Unreadable(name, rows, as_text(cells.take(rows)).to_pylist(), problem))
+
+    def _note(self, fault: Unreadable) -> None:
+        if len(fault.rows):
+            self.faults[fault.column, fault.problem].append(
+                replace(fault, rows=fault.rows + self.size)
+            )
+
+
+def _kept(fault: Unreadable, keep: Mask) -> Unreadable:
+    kept = keep[fault.rows]
+    texts = [text for text, is_kept in zip(fault.texts, kept, strict=True) if is_kept]
+    return replace(fault, rows=keep.cumsum()[fault.rows[kept]] - 1, texts=texts)

@@ -1,0 +1,45 @@
+"""Writes delimited text, with quotes only around the cells that need them."""
+
+import codecs
+from collections.abc import Iterable
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..cells import as_text, holds_any, text_bytes
+from ..mixed import unmarked
+from ..snapshot import Dialect
+from .layout import label_of
+
+
+def write_delimited(batches: Iterable[pa.RecordBatch], stream: IO[bytes], dialect: Dialect) -> None:
+    encoder = codecs.getincrementalencoder(dialect.encoding)()
+
+    def write(columns: list[pa.Array]) -> None:
+        data = _lines(columns, dialect)
+        stream.write(data if dialect.encoding == "utf-8" else encoder.encode(str(data, "utf-8")))
+
+    for at, batch in enumerate(batches):
+        if at == 0:
+            write([pa.array([label_of(field)]) for field in batch.schema])
+        write(
+            [unmarked(field, as_text(batch[field.name], dialect.decimal)) for field in batch.schema]
+        )
+
+
+def _lines(columns: list[pa.Array], dialect: Dialect) -> memoryview:
+    *others, last = [_quoted(text, dialect.delimiter) for text in columns]
+    last = pc.binary_join_element_wise(last, dialect.line_end, "", null_handling="replace")
+    lines = pc.binary_join_element_wise(*others, last, dialect.delimiter, null_handling="replace")
+    return text_bytes(lines)[1].data
+
+
+def _quoted(text: pa.Array, delimiter: str) -> pa.Array:
+    if delimiter == " ":  # a run of spaces is one delimiter, so an empty cell must show
+        text = text.fill_null("")
+    elif not holds_any(text, f'{delimiter}"\r\n'):
+        return text
+    needed = rf'["\r\n\x{{{ord(delimiter):x}}}]' + ("|^$|\t" if delimiter == " " else "")
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(text, needed), quoted, text)
