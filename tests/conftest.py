@@ -1,7 +1,10 @@
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.support import Project, http_server
 
 settings.register_profile(
     "seeded",
@@ -21,3 +24,16 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the public data files are not in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A folder in which to write data and a config, and run them."""
+    return Project(tmp_path)
+
+
+@pytest.fixture
+def serve_http():
+    """Starts loopback web servers. `answer(request)` gives a status and a body."""
+    with ExitStack() as servers:
+        yield lambda answer: servers.enter_context(http_server(answer))

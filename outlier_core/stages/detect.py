@@ -74,7 +74,7 @@ def _untested(trial: Trial, table: Table) -> list[Gap]:
     reasons = Counter(trial.verdict.untested)
     if len(trial.readings) < table.size:
         held = np.sum([~np.isnan(table.columns[name].values) for name in names], 0, np.int16)
-        skipped: dict[str, Mask] = {}
+        skipped: dict[str, Mask | np.bool_] = {}
         if len(names) > 1:
             skipped["another value in the row is missing"] = (held > 0) & (held < len(names))
         if trial.readings.time is not None:

@@ -47,7 +47,7 @@ def check_schema(schema: pandera.DataFrameSchema, frame: pd.DataFrame, name: str
             len(cases),
             (
                 str(case) if pd.isna(row) else f"row {row}: {case}"
-                for row, case in cases[["index", "failure_case"]][:EXAMPLES].to_numpy()
+                for row, case in cases[["index", "failure_case"]][:EXAMPLES].itertuples(False)
             ),
         )
         for (column, check), cases in failures.groupby(["column", "check"], sort=False)

@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCE := outlier_core flows
+
+.PHONY: demo test lint bench quality screenshot lock
+
+demo: .venv/installed
+	$(BIN)/outliers run configs/demo.yaml
+	@echo "Open reports/index.html"
+
+test: lint
+	$(BIN)/pytest -n auto --dist loadgroup
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/installed-dev .venv-bench/installed
+	$(BIN)/python -m benchmarks $(ONLY)
+
+quality: .venv/installed
+	$(BIN)/python ../shared/quality/score.py 101 102 103 104 105
+
+screenshot: .venv/installed-dev
+	$(BIN)/outliers run configs/demo.yaml --only rides
+	$(BIN)/python docs/screenshot.py "$$(ls -d reports/rides/runs/* | tail -n 1)/report.html"
+
+# Needs uv.
+lock:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.lock
+
+.venv/installed: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable .
+	$(BIN)/python -m compileall -q $(SOURCE)
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev]'
+	touch $@
+
+.venv-bench/installed: benchmarks/peers.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --requirement $<
+	touch $@

@@ -1,0 +1,87 @@
+import json
+import socket
+from email import message_from_bytes, policy
+from types import SimpleNamespace
+
+import pytest
+from aiosmtpd.controller import Controller
+
+from tests.support import readings
+
+
+@pytest.fixture
+def hook(project, serve_http):
+    hook = SimpleNamespace(status=200, messages=[])
+
+    def answer(request):
+        if hook.status == 200:
+            hook.messages.append(json.loads(request.body))
+        return hook.status, b"{}"
+
+    hook.url = f"json://{serve_http(answer)}/t0ps3cret"
+    project.configure(time="time", fail_if={"rows_below": 100}, top={"notify": [hook.url]})
+    return hook
+
+
+def titles(hook):
+    return [message["title"] for message in hook.messages]
+
+
+def test_one_alert_for_each_change_of_state(project, hook):
+    for data in (readings(), readings(50), readings(60), "", "", readings(), readings()):
+        project.run(data)
+    assert titles(hook) == ["d failed", "d could not run", "d recovered"]
+    assert "at least 100 are required" in hook.messages[0]["message"]
+    assert b"t0ps3cret" not in project.stored_text()
+
+
+def test_outliers_are_new_by_key_and_not_by_row(project, hook):
+    first = readings(spikes=[50])
+    project.run(first)
+    assert project.run(first[10:]).new_outliers == 0
+    project.run(readings())
+    project.run(first)
+    summary = project.run(readings(spikes=[50, 60]))
+    assert titles(hook) == ["d has 1 new outlier"] * 2
+    message = hook.messages[1]["message"]
+    assert "2024-03-03 12:00" in message
+    assert "2024-03-03 02:00" not in message
+    assert summary.paths.report in message
+
+
+def test_a_failed_alert_loses_nothing_and_is_tried_again(project, hook):
+    hook.status = 500
+    summary = project.run(readings(spikes=[50]))
+    assert (summary.exit_code, summary.published, summary.unsent_alerts) == (0, True, 1)
+    hook.status = 200
+    project.run()
+    project.run()
+    assert titles(hook) == ["d has 1 new outlier"]
+
+
+def test_a_dry_run_alerts_nobody_and_uses_up_no_news(project, hook):
+    project.run(readings(spikes=[50]), dry_run=True)
+    assert titles(hook) == []
+    project.run()
+    assert titles(hook) == ["d has 1 new outlier"]
+
+
+def test_by_mail(project):
+    mails = []
+
+    async def receive(server, session, envelope):
+        mails.append(message_from_bytes(envelope.content, policy=policy.default))
+        return "250 OK"
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    server = Controller(SimpleNamespace(handle_DATA=receive), "127.0.0.1", port)
+    server.start()
+    try:
+        url = f"mailto://127.0.0.1:{port}?from=outliers@example.org&to=team@example.org"
+        summary = project.run(readings(5), fail_if={"rows_below": 100}, top={"notify": url})
+    finally:
+        server.stop()
+    (mail,) = mails
+    assert mail["Subject"] == "d failed"
+    assert summary.paths.report in mail.get_body().get_content()

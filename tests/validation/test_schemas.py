@@ -1,0 +1,102 @@
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from outlier_core.stages.patch import Patched
+from outlier_core.validation.audit import Ledger, audit
+from tests.support import failed, readings
+
+TABLE = """id,country,day,value
+1,NA,2024-01-05,1.5
+2,DE,2024-02-05,
+2,xx,2024-03-05,-2
+4,,2024-04-05,3
+"""
+YAML_SCHEMA = """
+schema_type: dataframe
+strict: true
+columns:
+  time: {dtype: 'datetime64[ns]'}
+  value: {dtype: float64, checks: {less_than: 100}}
+"""
+MODEL = """
+import pandera.pandas as pa
+
+class Readings(pa.DataFrameModel):
+    value: float = pa.Field(lt=100)
+"""
+
+
+def test_every_failing_rule_is_listed_with_its_rows(project):
+    schema = {
+        "id": {"type": "int", "unique": True},
+        "country": {"nullable": False, "in": ["NA", "DE"], "matches": "[A-Z]+"},
+        "day": {"min": "2024-02-01"},
+        "value": {"type": "int", "min": 0, "max": 3, "nullable": False},
+    }
+    summary = project.run(TABLE, columns=["value"], schema=schema)
+    assert (summary.status, summary.exit_code) == ("failed", 1)
+    assert {check.name: check.examples for check in summary.checks if not check.passed} == {
+        "id: unique": ["row 1: 2", "row 2: 2"],
+        "country: not nullable": ["row 3: missing"],
+        "country: in": ["row 2: xx"],
+        "country: matches": ["row 2: xx"],
+        "day: min 2024-02-01 00:00:00": ["row 0: 2024-01-05"],
+        "value: type int": ["row 0: 1.5"],
+        "value: min 0": ["row 2: -2"],
+        "value: not nullable": ["row 1: missing"],
+    }
+    page = Path(summary.paths.report).read_text()
+    assert all(name in page for name in failed(summary))
+
+
+def test_the_schema_judges_the_cleaned_data(project):
+    keys = {"schema": {"value": {"max": 100}}}
+    assert failed(project.run(readings(spikes=[3]), **keys)) == {"value: max 100"}
+    assert project.run(clean="median", **keys).status == "passed"
+
+
+def test_text_in_a_bounded_column_fails(project):
+    summary = project.run("value\n1.5\n2\n430-\n", schema={"value": {"min": 0}})
+    assert failed(summary) == {"value: type float"}
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "name"),
+    [("s.yaml", YAML_SCHEMA, "s.yaml"), ("team_models.py", MODEL, "team_models:Readings")],
+    ids=["yaml", "model"],
+)
+def test_panderas_own_schemas(project, file, text, name):
+    project.write(text, file)
+    assert project.run(readings(), time="time", schema=name).status == "passed"
+    (check,) = [c for c in project.run(readings(spikes=[3])).checks if not c.passed]
+    assert (check.name, check.examples) == ("value: less_than(100)", ["row 3: 385.0"])
+
+
+def test_a_misspelt_check_in_a_yaml_schema_is_refused(project):
+    project.write("columns: {value: {dtype: float64, les_than: 100}}", "s.yaml")
+    summary = project.run(readings(), schema="s.yaml")
+    assert summary.exit_code == 2
+    assert "Did you mean 'less_than'" in summary.error
+
+
+@pytest.mark.parametrize(
+    ("output", "broken"),
+    [
+        ({"a": [1.0, 9.0, np.nan]}, set()),
+        ({"a": [7.0, 9.0, np.nan]}, {"unflagged values unchanged"}),
+        ({"a": [1.0, 2.0]}, {"every row accounted for", "unflagged values unchanged"}),
+        ({"b": [1.0, 2.0, 3.0]}, {"same columns and types"}),
+        ({"a": ["1", "2", "3"]}, {"same columns and types", "unflagged values unchanged"}),
+    ],
+)
+def test_the_derived_schema_catches_a_faulty_cleaning(output, broken):
+    source = pa.record_batch({"a": [1.0, 2.0, np.nan]})
+    cleaned = pa.record_batch(output)
+    cleaned = cleaned.append_column("is_outlier", pa.repeat(False, len(cleaned)))
+    ledger = Ledger()
+    ledger.enter(Patched(0, source, cleaned, cleaned[:0], np.ones(3, bool)), {"a": np.array([1])})
+    checks = audit(ledger, source.schema, 3, "is_outlier")
+    assert {check.name for check in checks if not check.passed} == broken
