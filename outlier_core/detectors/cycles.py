@@ -65,7 +65,10 @@ def middles(values: NDArray[Any], offsets: Ints) -> list[Floats]:
 
 
 def strongest_periods(signal: Floats, elapsed: Floats, offsets: Ints, interval: Floats) -> Floats:
-    """The lag at which each group's centred, bounded `signal` best repeats itself. NaN if none."""
+    """The lag at which each group's centred, bounded `signal` best repeats itself.
+
+    NaN if there is none, or if it is one of the CALENDAR, which are tried anyway.
+    """
     slot = elapsed / grouped.each(interval, offsets) + 0.5
     (slot, starts), signal = (
         grouped.select(slot, offsets, slot < _SEARCHED),
@@ -83,7 +86,8 @@ def strongest_periods(signal: Floats, elapsed: Floats, offsets: Ints, interval: 
         grid[(np.cumsum(alike) - 1)[group[rows]], slot[rows]] = signal[rows]
         likeness = np.fft.irfft(np.abs(np.fft.rfft(grid)) ** 2)[:, : width // 3]
         lags[alike] = _best_lags(likeness / likeness[:, :1], lengths[alike, None])
-    return lags * interval
+    periods: Floats = lags * interval
+    return np.where(np.isin(periods, list(CALENDAR.values())), np.nan, periods)
 
 
 def _best_lags(likeness: Floats, lengths: Floats) -> Floats:

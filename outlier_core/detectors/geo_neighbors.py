@@ -70,10 +70,10 @@ class Cloud:
             spacing[part] = sphere.arc_km(chord[np.arange(len(part)), kth])
         return cls(readings, xyz, tree, spacing[place], (count > wanted)[place])
 
-    def nearest(self, xyz: Floats, rows: Ints, rank: int = 1) -> Floats:
+    def nearest(self, xyz: Floats, rows: Ints) -> Floats:
         """The km from other places to the nearest places of the groups of `rows`."""
         spots = np.column_stack([xyz, self.readings.group_of(rows) * _GROUPS_APART_KM])
-        return sphere.arc_km(_query(self.tree, spots, rank)[0][:, -1])
+        return sphere.arc_km(_query(self.tree, spots, 1)[0][:, 0])
 
     @cached_property
     def rare(self) -> Floats:

@@ -1,6 +1,5 @@
 """Statistics of every group at once. Group g is values[offsets[g]:offsets[g + 1]]."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,8 +7,8 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints, Mask
 
-_LARGE = 512
-"""From this size on, a Python call for a group costs next to nothing beside the work."""
+_LARGE = 64
+"""From this size on, a Python call for a group costs less than laying groups side by side."""
 
 
 def offsets_of(sizes: Ints) -> Ints:
@@ -54,24 +53,15 @@ def means(values: NDArray[Any], offsets: Ints) -> Floats:
     return reduce(np.add, values, offsets) / np.maximum(np.diff(offsets), 1)
 
 
-def tiles(offsets: Ints, groups: Ints) -> Iterator[tuple[Ints, Ints, Mask]]:
-    """Groups of like size side by side: their numbers, a line of rows each, and which are real."""
-    sizes = np.diff(offsets)[groups]
-    classes = np.ceil(2 * np.log2(sizes))
-    for size_class in np.unique(classes):
-        alike = classes == size_class
-        place = np.arange(sizes[alike].max())
-        real = place < sizes[alike, None]
-        yield groups[alike], offsets[groups[alike], None] + place * real, real
-
-
 def sort(values: NDArray[Any], offsets: Ints) -> NDArray[Any]:
     """A copy with each group in rising order, and its NaNs last."""
     ordered, sizes = values.copy(), np.diff(offsets)
-    for group in np.flatnonzero(sizes >= _LARGE):
-        ordered[offsets[group] : offsets[group + 1]].sort()
-    for _, rows, real in tiles(offsets, np.flatnonzero((sizes > 1) & (sizes < _LARGE))):
-        ordered[rows[real]] = np.sort(np.where(real, values[rows], np.nan))[real]
+    large = np.flatnonzero(sizes >= _LARGE)
+    for start, end in zip(offsets[large].tolist(), offsets[large + 1].tolist(), strict=True):
+        ordered[start:end].sort()
+    for size in np.unique(sizes[(sizes > 1) & (sizes < _LARGE)]):
+        rows = offsets[:-1][sizes == size, None] + np.arange(size)
+        ordered[rows] = np.sort(values[rows])
     return ordered
 
 

@@ -27,6 +27,7 @@ from .scoring import (
 _FEWEST = 8
 _SHORTEST_BLOCK, _PLAIN_BLOCK = 4, 15
 """The rows that one point of the trend stands on, at the least, and where there is no cycle."""
+_NORMAL_NINTH_DECILE = 1.645
 _GAIN = 0.98
 """A period that is not stated must leave less than this share of what was unexplained."""
 
@@ -53,6 +54,9 @@ class Seasonal(Statistical):
         misses = values - expected
         misses[np.abs(misses) <= 10 * ROUNDING * np.abs(expected)] = 0
         _, sigma, tied = robust_spread(*grouped.select(misses, offsets, readings.learn))
+        # Half of all misses may be tiny, as by night. The MAD alone would then flag every day.
+        [wide] = grouped.quantiles(np.abs(misses), offsets, readings.learn, 0.9)
+        sigma = np.maximum(sigma, wide / _NORMAL_NINTH_DECILE)
         low, high = grouped.quantiles(values, offsets, readings.learn, 0, 1)
         reasons = {too_few(_FEWEST): series.sizes < _FEWEST, ALL_EQUAL: is_noise(high - low, high)}
         # A perfect fit has no spread, yet every value was tested.

@@ -5,6 +5,7 @@ its group's real values. The more often a number is real, the more evidence it n
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints, Mask
 from . import grouped, wording
@@ -35,10 +36,10 @@ def find_sentinels(readings: Readings) -> Verdict:
     # In single precision, -999.9 is the same number however it was stored.
     values = readings.values.astype(np.float32)
     in_range = (values.min(initial=np.inf) <= _CODES) & (values.max(initial=-np.inf) >= _CODES)
-    suspects = {}
-    for index in np.flatnonzero(in_range):
-        if (alone := _stands_alone(values, offsets, _CODES[index])).any():
-            suspects[index] = alone
+    suspects: dict[int, Mask] = {}
+    for index in np.flatnonzero(in_range).tolist():
+        if (groups := _stands_apart(values, offsets, index)).any():
+            suspects[index] = groups
 
     def rows_of(index: int, groups: Mask) -> Mask:
         holds: Mask = (values == _CODES[index]) & grouped.each(groups, offsets)
@@ -63,14 +64,18 @@ def find_sentinels(readings: Readings) -> Verdict:
     return Verdict(flagged.astype(float), flagged, unknown_band(readings), explain)
 
 
-def _stands_alone(values: Floats, offsets: Ints, code: float) -> Mask:
-    """The groups that hold the code, and next to no other value from half of it to double."""
+def _stands_apart(values: NDArray[np.float32], offsets: Ints, index: int) -> Mask:
+    """The groups that hold the code, with next to nothing from half of it to double.
+
+    Real values may run right up to a plain code, if that marks the end of a logger's range.
+    """
+    code = _CODES[index]
     count = grouped.counts(values == code, offsets)
     if not count.any():
         return count > 0
-    low, high = sorted((code / 2, code * 2))
+    low, high = sorted((code if index < len(_PLAIN) else code / 2, code * 2))
     near = (values > low) & (values < high)
-    for twin in _CODES[(low < _CODES) & (high > _CODES)]:
+    for twin in _CODES[np.logical_and(low < _CODES, high > _CODES)]:
         near &= values != twin
     return (count > 0) & (grouped.counts(near, offsets) <= _STRAYS * count)
 
@@ -87,7 +92,11 @@ def _is_code(index: int, count: Ints, real: Floats, offsets: Ints) -> Mask:
     far = gap > np.where(recurs | plain, 2, 10) * span
     if code < 0:
         far |= (lowest >= 0) & (size >= 10) & (recurs | plain)
-    elif not plain:
+    if plain:
+        # Measurements that hardly ever repeat pile up at one end only where they are out of range.
+        distinct = grouped.counts(grouped.steps(real, offsets) > 0, offsets)
+        far |= (gap > 0) & (count >= np.maximum(5, 0.02 * size)) & (distinct > size / 2)
+    if 0 < code < 1e6:
         far &= ~_is_price_list(real, offsets)
     if possible:
         # -1 among counts from 0 is just the next number down.

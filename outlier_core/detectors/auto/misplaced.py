@@ -30,6 +30,7 @@ _MISTAKES = (
 )
 _FAR = 4
 """A mirrored point is so many times further from the centre than the bulk, and than its true place."""
+_PRECISE = 300
 _BESIDE_ZERO_KM = 1
 
 
@@ -42,12 +43,9 @@ def add_mirrored(fit: Fit, cloud: Cloud, limit: Floats) -> Fit:
     bulk = grouped.each(cloud.radius(0.75), readings.offsets)
     rows = np.flatnonzero((cloud.from_centre > _FAR * bulk) & ~np.isnan(fit.score))
     group, points = readings.group_of(rows), readings.values[rows]
-    # A point that is wrong anyway needs less proof than one of a crowd.
-    reach = np.where(
-        fit.score[rows] > fit.cutoff,
-        limit[group],
-        np.minimum(limit, 4 * cloud.spacing_at(1 - cloud.rare))[group],
-    )
+    # Some corrections land near a point by luck. One that is not wrong anyway must land very near.
+    reach = np.where(fit.score[rows] > fit.cutoff, np.inf, cloud.from_centre[rows] / _PRECISE)
+    reach = np.minimum(reach, limit[group])
     corrections, gaps = np.array([mistake.undone(points) for mistake in _MISTAKES]), []
     for corrected in corrections:
         xyz = sphere.vectors(corrected)
@@ -90,7 +88,7 @@ def add_zero_zero(fit: Fit, cloud: Cloud) -> Fit:
     ]
     is_grid: Mask = np.logical_and(*on_axes)
     rows = rows[~is_grid[readings.group_of(rows)]]
-    rows = rows[cloud.nearest(cloud.xyz[rows], rows, rank=2) > _BESIDE_ZERO_KM]
+    rows = rows[cloud.nearest(cloud.xyz[rows], rows) > _BESIDE_ZERO_KM]
     fit.score[rows] = np.fmax(fit.score[rows], CERTAIN)
 
     def explain(at: Ints, shown: Floats, band: Band) -> Explanation:

@@ -60,7 +60,6 @@ def _models(steps: Steps, elapsed: Floats) -> Iterator[tuple[int, Floats, Single
     signal = np.clip(steps.sizes, -4, 4)
     signal -= grouped.each(grouped.means(signal, offsets), offsets)
     own = cycles.strongest_periods(signal, elapsed, offsets, interval)
-    own[np.isin(own, list(cycles.CALENDAR.values()))] = np.nan
     for number, period in enumerate((*cycles.CALENDAR.values(), own), start=2):
         if (testable := cycles.is_testable(period, np.diff(offsets), interval)).any():
             cycle = np.where(testable, period, np.nan)

@@ -16,6 +16,7 @@ _KINDS = 12
 """A circumstance sorts a group's rows into this many kinds."""
 _CHUNK, _CHUNKS = 16, 4
 """A stretch of time is so many chunks of so many rows."""
+_QUIETEST = 0.02
 _CLIP = 2.5
 _MEAN_ROOT, _CLIPPED_MEAN = 0.822, 0.794
 """Of the sizes of standard normal values."""
@@ -32,7 +33,8 @@ def noise_of(misses: Singles, steps: Steps, level: Singles, phase: Floats) -> Fl
     # Beside a rest, the only steps are the first after it, and spikes.
     weight = (steps.counted & ~np.roll(steps.rests, 1) & ~np.roll(steps.rests, -1)).astype(float)
     size, floor = np.abs(misses) * weight, 0.6 * steps.notch
-    noise = grouped.each(np.fmax(_typical(size, weight, group, len(floor))[0][0], floor), offsets)
+    overall = np.fmax(_typical(size, weight, group, len(floor))[0][0], floor)
+    noise, floor = grouped.each(overall, offsets), np.maximum(floor, _QUIETEST * overall)
 
     edges = grouped.quantiles(level, offsets, weight > 0, 0.02, *np.arange(1, _KINDS) / _KINDS)
     rank = np.zeros(len(level), np.int8)
@@ -96,7 +98,7 @@ def _typical(
 
 def _factors(typical: Floats, count: Floats) -> Floats:
     """An effect within what chance gives is dropped, and a clear one is kept nearly whole."""
-    effect = np.log(np.maximum(typical, 0.02))
+    effect = np.log(np.maximum(typical, _QUIETEST))
     chance = np.where(effect > 0, 2, 3) ** 2 / count
     factors: Floats = np.exp(np.nan_to_num(effect * np.maximum(1 - chance / effect**2, 0)))
     return factors

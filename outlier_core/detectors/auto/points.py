@@ -26,7 +26,10 @@ _AS_TRACK = (
 
 
 def fit_points(readings: Readings, cutoff: float) -> Fit:
-    cloud = Cloud.of(readings, _NEIGHBOURS)
+    # 0,0 may be a large share of the rows, and must not pass for part of the cloud.
+    real = readings.values.any(axis=1)
+    learn = real if readings.learn is None else real & readings.learn
+    cloud = Cloud.of(replace(readings, learn=None if learn.all() else learn), _NEIGHBOURS)
     limit = _isolation_limits(cloud)
     fit = cloud.fit(limit, cutoff, CUTOFFS)
     is_track = np.zeros(len(limit), bool)

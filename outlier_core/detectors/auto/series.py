@@ -144,9 +144,13 @@ def _form_series(steps: Steps, values: Floats, misses: Singles, is_light: Mask) 
     others = values[partner.astype(np.int64) + grouped.each(offsets[:-1], offsets)]
     unordered = grouped.reduce(np.add, np.sqrt(np.abs(values - others)), offsets)
     is_ordered = surprise(misses, steps) < (0.95 - 1 / np.sqrt(count)) * unordered
+    # Even noise with no order suits this model, if it surely has no skew or long tail.
+    is_noise = ~is_ordered & is_light & (count >= _FEWEST_FOR_A_TAIL)
+    if is_noise.any():
+        low, median, high = grouped.quantiles(values, offsets, None, 0.05, 0.5, 0.95)
+        is_noise &= np.abs(low + high - 2 * median) < (high - low) / 4
     return (
-        # Even noise with no order suits this model, if it surely has no long tail.
-        (is_ordered | (is_light & (count >= _FEWEST_FOR_A_TAIL)))
+        (is_ordered | is_noise)
         & (grouped.counts(steps.counted & (steps.sizes != 0), steps.offsets) >= _FEWEST_MOVES)
         & (grouped.counts(steps.stride > 0, steps.offsets) > np.diff(steps.offsets) / 2)
     )

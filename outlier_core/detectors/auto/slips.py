@@ -28,7 +28,9 @@ def plain_powers(values: Floats, usual: Floats, low: Floats, high: Floats) -> Fl
     # In a range that spans a factor of ten, some power fits any value at all.
     breadth = np.where(low * high > 0, np.maximum(high / low, low / high), np.inf)
     narrow = breadth < np.where(np.abs(power) == 1, 3, 10)
-    is_plain = (corrected >= low) & (corrected <= high) & (narrow | (np.abs(power) == 3))
+    # There only a thousand counts, the commonest slip, and not if its digits show it was typed so.
+    is_thousand = (np.abs(power) == 3) & ((values % 1 > 0) | (values % 10 == 0))
+    is_plain = (corrected >= low) & (corrected <= high) & (narrow | is_thousand)
     return np.where(is_plain, power, np.nan)
 
 
