@@ -47,7 +47,7 @@ class Report(Model):
         None
     )
     """The box plot's whisker length in IQRs, or a list. Default: the k of `tukey`, else 1.5."""
-    depth: Annotated[list[Depth], _SIDE_BY_SIDE, listed(Depth | list[Depth])] = ["tukey"]
+    depth: Annotated[list[Depth], _SIDE_BY_SIDE, listed(Depth | list[Depth])] = Field(["tukey"])
     """The boxen plot's depth: tukey, proportion, trustworthy, full or a number, or a list."""
     bins: Annotated[int, Field(ge=2, le=200)] | None = None
     """About how many bars a histogram has. Default: from the number of values."""

@@ -34,7 +34,7 @@ class CloseUp:
 def close_ups(trial: Trial, table: Table) -> list[CloseUp]:
     """More than a page shows, as some flags are later outvoted or accepted."""
     readings, verdict = trial.readings, trial.verdict
-    first, last, peaks = _strongest_runs(trial)
+    first, last, peaks = _strongest_runs(trial, table)
     if not len(peaks):
         return []
     by_row = np.argsort(peaks)
@@ -78,12 +78,13 @@ def _first_of_each(causes: Iterable[str]) -> list[int]:
     return chosen
 
 
-def _strongest_runs(trial: Trial) -> tuple[Ints, Ints, Ints]:
+def _strongest_runs(trial: Trial, table: Table) -> tuple[Ints, Ints, Ints]:
     """The first, last and strongest reading of each run of flags, strongest run first."""
     flags = np.flatnonzero(trial.verdict.flagged)
     if not len(flags):
         return flags, flags, flags
     opens = (np.diff(flags, prepend=-2) > 1) | np.isin(flags, trial.readings.offsets)
+    opens |= table.time is None  # rows without a time form no runs
     starts, run = np.flatnonzero(opens), opens.cumsum() - 1
     size = strength(trial.verdict.score[flags])
     peak = np.maximum.reduceat(size, starts)

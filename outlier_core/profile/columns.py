@@ -13,7 +13,7 @@ from .cloud import Cloud
 from .distribution import Distribution, sort_finite
 from .groups import GroupCount, rows_of, worst, worst_groups
 from .normality import Normality, lilliefors
-from .trace import BUCKETS, Trace
+from .trace import KEPT_WHOLE, Trace
 
 _GROUPS_DRAWN = 3
 
@@ -59,8 +59,8 @@ def profile_column(
     before = after = Distribution.of_sorted(ordered)
     normality = lilliefors(before, ordered)
     del ordered
-    changed = is_changed(patch, name)
-    cleaned = cleaned_values(table, patch, name)
+    changed = _is_changed(patch, name)
+    cleaned = _cleaned_values(table, patch, name)
     detail = None if lag is None else _detail(table, column.values, cleaned, outliers, lag)
     if changed:
         after = Distribution.of_sorted(_sorted_readings(cleaned, column.filled))
@@ -90,14 +90,14 @@ def merge_columns(parts: Sequence[ColumnProfile]) -> ColumnProfile:
     )
 
 
-def is_changed(patch: Patch, name: str) -> bool:
+def _is_changed(patch: Patch, name: str) -> bool:
     return bool(len(patch.dropped) or (name in patch.edits and len(patch.edits[name].rows)))
 
 
-def cleaned_values(table: Table, patch: Patch, name: str) -> Floats:
+def _cleaned_values(table: Table, patch: Patch, name: str) -> Floats:
     """A copy, with NaN in dropped rows, if the patch changes the column; else the column itself."""
     values = table.columns[name].values
-    if is_changed(patch, name):
+    if _is_changed(patch, name):
         values = values.copy()
         if edit := patch.edits.get(name):
             values[edit.rows] = edit.values
@@ -118,7 +118,7 @@ def _detail(table: Table, values: Floats, cleaned: Floats, outliers: Ints, lag: 
     for code, group in worst_groups(table, outliers, _GROUPS_DRAWN).items():
         rows = rows_of(table, code)
         own = slice(None) if rows is None else rows
-        leave_out = flagged[own] if group.rows > BUCKETS else None
+        leave_out = flagged[own] if group.rows > KEPT_WHOLE else None
         before = Trace.of(table, rows, values[own], leave_out)
         after = before if cleaned is values else Trace.of(table, rows, cleaned[own], leave_out)
         series.append(Series(group, before, after))

@@ -10,18 +10,25 @@ from ..results import Patch
 from ..table import Table
 from .chunks import chunks
 from .cloud import Cloud
-from .columns import is_changed
+from .columns import ColumnProfile, merge_columns, profile_column
 
 
 @dataclass(frozen=True)
 class PointProfile:
-    """The points that were not flagged. The others are in the findings."""
+    """The clouds hold the points that were not flagged. The others are in the findings."""
 
-    columns: tuple[str, str]
-    outliers: int
-    changed: bool
+    lon: ColumnProfile
+    lat: ColumnProfile
     before: Cloud
     after: Cloud
+
+    @property
+    def columns(self) -> tuple[str, str]:
+        return self.lon.name, self.lat.name
+
+    @property
+    def changed(self) -> bool:
+        return self.lon.changed or self.lat.changed
 
     @property
     def name(self) -> str:
@@ -43,15 +50,14 @@ def profile_points(
     if len(patch.dropped):
         kept[patch.dropped] = False
         after = thinned()
-    changed = any(is_changed(patch, name) for name in columns)
-    return PointProfile(columns, len(outliers), changed, before, after)
+    east, north = (profile_column(table, name, outliers, patch, None) for name in columns)
+    return PointProfile(east, north, before, after)
 
 
 def merge_points(parts: Sequence[PointProfile]) -> PointProfile:
     return PointProfile(
-        parts[0].columns,
-        sum(part.outliers for part in parts),
-        any(part.changed for part in parts),
+        merge_columns([part.lon for part in parts]),
+        merge_columns([part.lat for part in parts]),
         _joined([part.before for part in parts]),
         _joined([part.after for part in parts]),
     )

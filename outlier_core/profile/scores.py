@@ -39,7 +39,7 @@ def profile_scores(trial: Trial, table: Table, dataset: Dataset) -> ScoreProfile
     flags = np.flatnonzero(verdict.flagged[drawn])
     with np.errstate(over="ignore"):
         # Single precision sorts twice as fast, and is plenty for a picture.
-        distribution = Distribution.of_sorted(sort_finite(score.astype(np.float32)))  # type: ignore[arg-type]
+        distribution = Distribution.of_sorted(sort_finite(score.astype(np.float32)))
     return ScoreProfile(
         trial.name,
         trial.detector,

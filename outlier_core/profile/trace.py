@@ -10,6 +10,7 @@ from ..table import Table
 from .chunks import chunks
 
 BUCKETS = 900
+KEPT_WHOLE = 1500
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def _reduce(x: Ints, low: Floats, high: Floats) -> Trace:
     if len(x) and x.min() == NO_TIME:
         timed = x != NO_TIME
         x, low, high = x[timed], low[timed], high[timed]
-    if len(x) > BUCKETS:
+    if len(x) > KEPT_WHOLE or (len(x) > BUCKETS and (low < high).any()):
         x, low, high = _extremes_by_bucket(x, low, high)
     shown = np.flatnonzero(~np.isnan(low))
     shown = shown[np.argsort(x[shown], kind="stable")]

@@ -52,7 +52,7 @@ def _entry(folder: str, runs: list[Summary], total: int) -> Entry:
 def _trend(values: list[float], runs: list[Summary]) -> Trend:
     """From zero, so that a small change looks small."""
     high = max(values, default=0)
-    points = [
+    points: list[tuple[float, float, str]] = [
         (
             round(100 - 100 * (len(values) - 1 - at) / max(1, len(values) - 1), 1),
             round(100 - 100 * value / (high or 1), 1),

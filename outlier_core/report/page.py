@@ -44,7 +44,9 @@ def _body(run: Run, profile: Profile, dataset: Dataset, figures: list[Drawn]) ->
     severity = run.findings["severity"].fillna(np.inf).to_numpy()
     accepted = (run.findings["action"] == "accepted").to_numpy()
     findings = run.findings.iloc[np.lexsort((-severity, accepted))]
-    columns = sorted(profile.columns.values(), key=lambda column: -column.outliers)
+    coordinates = [column for points in profile.points for column in (points.lon, points.lat)]
+    columns = sorted([*profile.columns.values(), *coordinates], key=lambda c: -c.outliers)
+    wrapped = [p.lon.name for p in profile.points if p.before.x.max(initial=0) > 180]
     by_zscore = {s.subject for s in profile.scores if isinstance(s.detector, ZScore)}
     shown, linked = _within_budget(figures)
     return {
@@ -54,6 +56,7 @@ def _body(run: Run, profile: Profile, dataset: Dataset, figures: list[Drawn]) ->
         "episodes": episodes(findings, profile, dataset),
         "heat_maps": heat_maps(findings, profile),
         "columns": columns[:_MOST_COLUMNS],
+        "angles": [*dataset.circular, *wrapped],
         "misjudged": [
             c for c in columns if c.name in by_zscore and c.normality and c.normality.rejected
         ],

@@ -7,7 +7,8 @@ from .wording import counted, shorten
 def verdict(summary: Summary) -> str:
     name = summary.dataset
     if summary.status == "error":
-        return f"{name} could not run: {shorten(summary.error or 'no cause is known', 240).rstrip('.')}."
+        cause = shorten(summary.error or "no cause is known", 240)
+        return f"{name} could not run: {cause.rstrip('.')}."
     if summary.status == "failed":
         failed = [check.name for check in summary.checks if not check.passed]
         more = f" and {len(failed) - 3} more" if len(failed) > 3 else ""

@@ -40,10 +40,13 @@ class Axis:
         return max(map(len, self.ticks.values()), default=0)
 
     @property
-    def crowded(self) -> bool:
-        """Whether a phone has room for only every other tick."""
-        places = self.place(list(self.ticks))
-        return bool(len(places) > 2 and np.diff(places).min() < (self.widest + 1) * LETTER_WIDTH)
+    def spare(self) -> range:
+        """The ticks that a phone has no room for: every other one, but never a day or zero."""
+        places, texts = self.place(list(self.ticks)), list(self.ticks.values())
+        if len(places) < 3 or np.diff(places).min() >= (self.widest + 1) * LETTER_WIDTH:
+            return range(0)
+        kept = next((at for at, text in enumerate(texts) if text == "0" or text[0].isalpha()), 0)
+        return range((kept + 1) % 2, len(texts), 2)
 
     def placed_ticks(self) -> list[tuple[float, str]]:
         return list(zip(self.place(list(self.ticks)).tolist(), self.ticks.values(), strict=True))
@@ -54,7 +57,7 @@ def linear(low: float, high: float, label: str, *, whole: bool = False, pad: flo
     if high - low <= max(1e-12 * abs(high), 1 / _HUGE):
         low, high = low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1)
     low, high = low - pad * (high - low), high + pad * (high - low)
-    step = max(round_step((high - low) / 6), whole)
+    step = max(round_step((high - low) / 7), whole)
     return Axis(low, high, shorten(label), ticks(low, high, step, lambda at: _tick(at, step)))
 
 

@@ -20,7 +20,9 @@ def typeset(text: str, size: float, bold: bool) -> tuple[str, FontProperties]:
 
 @cache
 def _font(families: tuple[str, ...], size: float, bold: bool) -> FontProperties:
-    return FontProperties(list(families), "normal", "normal", 700 if bold else 400, "normal", size)
+    return FontProperties(
+        family=list(families), style="normal", weight=700 if bold else 400, size=size
+    )
 
 
 @cache

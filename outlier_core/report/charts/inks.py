@@ -1,4 +1,4 @@
-"""The one palette of figures and pages: Okabe and Ito's, which colour-blind readers can tell apart."""
+"""The palette of figures and pages: Okabe and Ito's, which colour-blind readers can tell apart."""
 
 from dataclasses import dataclass
 
@@ -13,27 +13,37 @@ class Ink:
     """Of a line, or across a dot, in CSS pixels."""
     opacity: float = 1
     dashed: bool = False
+    ringed: bool = False
+    """Dots with a white rim, to stand out from what lies under them."""
 
 
 DATA = Ink(_BLUE, 1.3)
-ENVELOPE = Ink(_BLUE, 0.8, 0.75)
+ENVELOPE = Ink("#3d94c4", 0.8)
 SHAPE = Ink(_BLUE, 1, 0.3)
 LAYER = Ink(_BLUE, 0, 0.2)
 BAND = Ink(_BLUE, 0, 0.12)
 BAR = Ink(_BLUE, 0, 0.7)
-DOT = Ink(_BLUE, 3.6, 0.75)
-SPARSE = Ink(_BLUE, 3.6, 0.4)
-DENSE = Ink("#003f66", 3.6)
+DOT = Ink("#3d94c4", 3.6)
+SPARSE = Ink("#8fc1dd", 3.6)
+DENSE = Ink("#005a8e", 3.6)
 MEDIAN = Ink(TEXT, 2)
 GUIDE = Ink(MUTED, 1, dashed=True)
 LIMIT = Ink(_VERMILION, 1.2, dashed=True)
-OUTLIER = Ink(_VERMILION, 7)
+OUTLIER = Ink(_VERMILION, 7, ringed=True)
 CROWDED_OUTLIER = Ink(_VERMILION, 4, 0.8)
 OUTLIER_BAR = Ink(_VERMILION, 0, 0.85)
-ACCEPTED = Ink(_PURPLE, 6)
-REPAIRED = Ink(_GREEN, 6)
+ACCEPTED = Ink(_PURPLE, 7, ringed=True)
+REPAIRED = Ink(_GREEN, 7, ringed=True)
+CROWDED_REPAIRED = Ink(_GREEN, 4, 0.8)
 CLEANED_SHAPE = Ink(_GREEN, 1, 0.3)
 
 
+_CROWD = 60
+
+
 def outlier(count: int) -> Ink:
-    return OUTLIER if count <= 150 else CROWDED_OUTLIER
+    return OUTLIER if count <= _CROWD else CROWDED_OUTLIER
+
+
+def repaired(count: int) -> Ink:
+    return REPAIRED if count <= _CROWD else CROWDED_REPAIRED

@@ -42,9 +42,19 @@ class Label(NamedTuple):
         (start, end), (other_start, other_end) = self._extent(), other._extent()
         return abs(self.y - other.y) < _LINE_HEIGHT and start < other_end and other_start < end
 
+    def covers(self, mark: Mark) -> int:
+        start, end = self._extent()
+        under = (mark.x > start) & (mark.x < end) & (np.abs(mark.y - self.y) < _LINE_HEIGHT / 2)
+        return int(under.sum())
+
+    @property
+    def fits(self) -> bool:
+        start, end = self._extent()
+        return start > -0.02 and end < 1.06
+
     def _extent(self) -> tuple[float, float]:
         width = (len(self.text) + 2) * LETTER_WIDTH
-        return (self.x - width, self.x) if self.leftward else (self.x, self.x + width)
+        return (self.x - width, self.x - 0.01) if self.leftward else (self.x + 0.01, self.x + width)
 
 
 @dataclass
@@ -109,14 +119,21 @@ class Panel:
                 a, b = across[own].clip(0, 1), up[own].clip(0, 1)
                 spot = (a * wide).astype(np.int64) * (tall + 1) + (b * tall).astype(np.int64)
                 shown = np.unique(spot, return_index=True)[1]
+                if ink.ringed and shape == "dots":
+                    self._add(shape, Ink("#fff", ink.width + 3), a[shown], b[shown], "")
                 self._add(shape, ink, a[shown], b[shown], "")
 
     def label(self, x: float, y: float, text: str) -> None:
         """Text beside a point, unless it would run into other text."""
-        across, up = float(self.x.place(x).clip(0, 1)), float(self.y.place(y).clip(0.03, 0.97))
-        label = Label(across, up, text, across > 0.5)
-        if not any(label.hides(other) for other in self.labels):
-            self.labels.append(label)
+        across, up = float(self.x.place(x).clip(0, 1)), float(self.y.place(y))
+        # An arrow's text goes just inside it, clear of the arrows in line with it.
+        up = 0.91 if up > 1 else 0.09 if up < 0 else up
+        sides = [Label(across, up, text, leftward) for leftward in (across > 0.5, across <= 0.5)]
+        free = [s for s in sides if s.fits and not any(map(s.hides, self.labels))]
+        covered = {s: sum(s.covers(m) for m in self.marks if m.shape == "dots") for s in free}
+        best = min(free, key=covered.__getitem__, default=None)
+        if best and not (covered[best] and self.labels):
+            self.labels.append(best)
 
     def note_off_scale(self, axis: Axis, lowest: float, highest: float) -> None:
         ends = [f"down to {number(lowest)}"] * bool(lowest < axis.low)

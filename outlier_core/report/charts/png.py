@@ -6,6 +6,7 @@ than its Axes, and uses no global state, so threads can draw at once.
 
 import math
 from pathlib import Path as File
+from typing import Any
 
 import numpy as np
 from matplotlib.backend_bases import GraphicsContextBase
@@ -24,7 +25,7 @@ from .panel import Figure, Mark, Panel
 _ZOOM = 1.25
 _MARGIN, _HEAD, _ABOVE, _BELOW, _NOTE = 16, 58, 28, 46, 16
 _LETTER = 7
-_ARROW = np.array([[0, 5], [-4.5, -3], [4.5, -3], [0, 5]])
+_ARROW = np.array([[0, 1], [-4.5, -7], [4.5, -7], [0, 1]])
 _TURNS = {"up": 0, "left": 90, "down": 180, "right": 270}
 
 
@@ -91,7 +92,7 @@ class _Canvas:
     def __init__(self, width: float, height: float) -> None:
         self.width = width
         self.size = round(width * _ZOOM), round(height * _ZOOM)
-        self.renderer = RendererAgg(*self.size, 72 * _ZOOM)
+        self.renderer: Any = RendererAgg(*self.size, 72 * _ZOOM)  # type: ignore[no-untyped-call]
         np.asarray(self.renderer.buffer_rgba()).fill(255)
         self.to_pixels = Affine2D().scale(_ZOOM, -_ZOOM).translate(0, self.size[1])
 
@@ -146,7 +147,7 @@ class _Canvas:
         image.save(path, compress_level=1)
 
     def _pen(self, colour: str, width: float) -> GraphicsContextBase:
-        pen = self.renderer.new_gc()
+        pen = GraphicsContextBase()
         pen.set_foreground(colour)
         pen.set_linewidth(width)
         pen.set_capstyle("round")

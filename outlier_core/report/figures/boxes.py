@@ -54,7 +54,8 @@ def boxen(column: ColumnProfile, depths: Sequence[str | int]) -> Figure:
             half = 0.4 * 0.7**level + 0.005
             panel.boxes((at - half, at + half), (low, high), inks.LAYER, "Letter values")
         _median_and_strays(panel, at, 0.4, values, low, high)
-    caption = f"Each box reaches half of the values left outside the last. Boxes: {', '.join(map(str, levels))}."
+    boxes = ", ".join(map(str, levels))
+    caption = f"Each box takes in half of the values that the last left out. Boxes: {boxes}."
     return Figure("boxen", column.name, f"{shorten(column.name)}: boxen plot", [panel], caption)
 
 

@@ -1,25 +1,34 @@
-"""The readings around an episode, with what the detector expected, so that a reader can judge it."""
+"""The readings around an episode, with what the detector expected, for a reader to judge."""
 
 import numpy as np
 
 from ...arrays import NO_TIME, Floats, Ints, Mask
 from ...profile.closeups import CloseUp
+from ...profile.cloud import Cloud
 from ...profile.distribution import Distribution
 from ...profile.points import around
 from ..charts import axes, inks
 from ..charts.panel import Panel
+from ..wording import number
 from .maps import map_panel
-from .timeline import Timeline
+from .timeline import Timeline, gaps
+
+_FIXES, _NEIGHBOURS = 4, 400
 
 
 def of_values(
-    close_up: CloseUp, columns: tuple[str, ...], flagged_rows: Ints, timeline: Timeline
+    close_up: CloseUp,
+    columns: tuple[str, ...],
+    own_rows: Ints,
+    flagged_rows: Ints,
+    timeline: Timeline,
 ) -> Panel:
     """Of a row that was judged as a whole, the column in which it stands out most."""
-    flagged = np.isin(close_up.rows, flagged_rows)
+    own, flagged = np.isin(close_up.rows, own_rows), np.isin(close_up.rows, flagged_rows)
+    at_peak = int(np.argmax(close_up.rows == close_up.peak))
     table = close_up.values.reshape(len(flagged), -1)
     away = np.abs(table - np.median(table, axis=0))
-    place = int(np.argmax(away[close_up.rows == close_up.peak][0] / (away.mean(axis=0) + 1e-300)))
+    place = int(np.argmax(away[at_peak] / (away.mean(axis=0) + 1e-300)))
     values = table[:, place]
     expected, lower, upper = (part.reshape(table.shape)[:, place] for part in close_up.band)
     positions = close_up.x
@@ -28,29 +37,40 @@ def of_values(
     x = timeline.x(positions)
     panel = Panel(timeline.axis(positions), _scale(values, flagged, lower, upper, columns[place]))
     # A rule may have only one bound.
-    bounded = ~(np.isnan(lower) & np.isnan(upper))
-    floor = np.where(bounded & np.isnan(lower), -np.inf, lower)
-    panel.band(x, floor, np.where(np.isnan(upper), np.inf, upper), inks.BAND, "Expected range")
-    panel.line(x, expected, inks.GUIDE, "Expected")
+    floor = np.where(np.isnan(lower) & ~np.isnan(upper), -np.inf, lower)
+    parts = np.array([x, floor, np.where(np.isnan(upper), np.inf, upper), expected, values])
+    across, floor, ceiling, expected, line = np.insert(parts, gaps(x, 0.15), np.nan, axis=1)
+    panel.band(across, floor, ceiling, inks.BAND, "Expected range")
+    panel.line(across, expected, inks.GUIDE, "Expected")
     if timeline.timed:
-        panel.line(x, values, inks.DATA, "Values")
+        panel.line(across, line, inks.DATA, "Values")
     else:
         panel.dots(x[~flagged], values[~flagged], inks.DOT, "Values")
-    panel.dots(x[flagged], values[flagged], inks.outlier(int(flagged.sum()) * 10), "Outlier")
+    panel.dots(x[flagged & ~own], values[flagged & ~own], inks.CROWDED_OUTLIER)
+    panel.dots(x[own], values[own], inks.OUTLIER if own.sum() < 15 else inks.CROWDED_OUTLIER)
+    panel.label(x[at_peak], values[at_peak], number(values[at_peak]))
     panel.note_off_scale(panel.y, values.min(), values.max())
     return panel
 
 
-def of_points(close_up: CloseUp, flagged_rows: Ints) -> Panel:
-    flagged, at_peak = np.isin(close_up.rows, flagged_rows), close_up.rows == close_up.peak
-    centre = close_up.values[np.argmin(flagged), 0]
-    lon, lat = around(close_up.values[:, 0], centre), close_up.values[:, 1]
-    shown = ~flagged | at_peak
-    panel = map_panel(lon[shown], lat[shown], aspect=0.5)
-    if close_up.cause == "too_fast":
+def of_points(close_up: CloseUp, flagged_rows: Ints, cloud: Cloud | None) -> Panel:
+    """A jump on its stretch of track, and any other point among the good ones nearest to it."""
+    at_peak = int(np.argmax(close_up.rows == close_up.peak))
+    peak = close_up.values[at_peak]
+    on_track = close_up.cause == "too_fast"
+    if on_track:
+        others = close_up.values[max(0, at_peak - _FIXES) : at_peak + _FIXES + 1]
+    elif cloud:
+        away = np.hypot(around(cloud.x, peak[0]) - peak[0], cloud.y - peak[1])
+        others = np.column_stack([cloud.x, cloud.y])[np.argsort(away)[:_NEIGHBOURS]]
+    else:
+        others = close_up.values[~np.isin(close_up.rows, flagged_rows)]
+    lon, lat = around(others[:, 0], peak[0]), others[:, 1]
+    panel = map_panel(np.append(lon, peak[0]), np.append(lat, peak[1]), aspect=0.42)
+    if on_track:
         panel.line(lon, lat, inks.DATA, "Track")
-    panel.dots(lon[~flagged], lat[~flagged], inks.DOT, "Rows around it")
-    panel.dots(lon[at_peak], lat[at_peak], inks.OUTLIER, "Outlier")
+    panel.dots(lon, lat, inks.DOT, "Other points")
+    panel.dots(peak[:1], peak[1:], inks.OUTLIER, "Outlier")
     return panel
 
 

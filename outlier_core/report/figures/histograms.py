@@ -40,7 +40,7 @@ def of_scores(judged: list[ScoreProfile], bins: int | None) -> Figure:
     panels = []
     for scores in judged:
         x = axes.linear(*score_range(scores), f"Score of {scores.name}", pad=0.03)
-        edges, counts = histogram(scores.distribution, x, bins)
+        edges, counts = _score_bins(scores, x, bins)
         panel = Panel(x, axes.counts(max(1, counts.max()), "Values (log scale)"))
         heights = np.log10(np.where(counts, counts, np.nan))
         past = np.abs(edges[1:] + edges[:-1]) / 2 > (scores.cutoff or np.inf)
@@ -56,8 +56,7 @@ def of_scores(judged: list[ScoreProfile], bins: int | None) -> Figure:
 
 def histogram(values: Distribution, span: axes.Axis, bins: int | None) -> tuple[Floats, Ints]:
     """Edges and counts. Values on a lattice, such as whole numbers, get bars that fit it."""
-    bins = bins or int(np.clip(2.5 * values.count ** (1 / 3) + 5, 8, 60))
-    width, low = (span.high - span.low) / bins, span.low
+    width, low = _bar_width(values, span, bins), span.low
     distinct = np.unique(values.values[(values.values >= span.low) & (values.values <= span.high)])
     grain = np.diff(distinct).min() if len(distinct) > 1 else 0
     if grain > width / 20 and len(distinct) < len(values.values) * 0.9:
@@ -65,6 +64,23 @@ def histogram(values: Distribution, span: axes.Axis, bins: int | None) -> tuple[
         low = distinct[0] - grain / 2 - width * math.floor((distinct[0] - low) / width)
     edges = low + width * np.arange(math.floor((span.high - low) / width + 1e-6) + 2)
     return edges, np.diff(values.count_below(edges))
+
+
+def _score_bins(scores: ScoreProfile, span: axes.Axis, bins: int | None) -> tuple[Floats, Ints]:
+    """With an edge at each threshold, so that no bar holds both passed and flagged values."""
+    values, width = scores.distribution, _bar_width(scores.distribution, span, bins or 45)
+    if scores.cutoff:
+        width = scores.cutoff / math.ceil(scores.cutoff / width)
+    edges = width * np.arange(math.floor(span.low / width), math.ceil(span.high / width) + 1)
+    # A score on the threshold passes, and profiles hold scores in single precision.
+    return edges, np.diff(values.count_below(edges * (1 + 1e-7)))
+
+
+def _bar_width(values: Distribution, span: axes.Axis, bins: int | None) -> float:
+    """Freedman and Diaconis' width, within what can be seen."""
+    whole = span.high - span.low
+    fitting = 2 * (values.quantile(0.75) - values.quantile(0.25)) / values.count ** (1 / 3)
+    return whole / bins if bins else min(max(fitting, whole / 60), whole / 10)
 
 
 def p_value(p: float) -> str:

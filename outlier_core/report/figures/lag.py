@@ -30,7 +30,7 @@ def draw_cloud(panel: Panel, cloud: Cloud, name: str) -> None:
     if not len(cloud.x):
         return
     usual, many = np.quantile(cloud.counts, [0.5, 0.85])
-    tier = np.searchsorted([usual, many], cloud.counts) + (len(cloud.x) < 400 and many == 1)
+    tier = np.searchsorted([usual, many], cloud.counts) + (many == 1)
     for at, ink in enumerate((inks.SPARSE, inks.DOT, inks.DENSE)):
         panel.dots(cloud.x[tier == at], cloud.y[tier == at], ink)
     panel.legend[name] = "dots", inks.DOT

@@ -78,13 +78,15 @@ def map_panel(lon: Floats, lat: Floats, title: str = "", aspect: float | None = 
     squeeze = max(math.cos(math.radians(middle[1])), 0.02)
     wide, tall = np.ptp(lon) * squeeze, np.ptp(lat)
     aspect = aspect or float(np.clip(tall / (wide or 1), 0.6, 1))
-    width = max(wide, tall / aspect, _LEAST_DEGREES) * 1.2
+    width = max(wide * 1.15, tall / aspect * 1.3, _LEAST_DEGREES)
     x = _degrees((middle[0] - width / squeeze / 2, middle[0] + width / squeeze / 2), "Longitude", 4)
-    y = _degrees((middle[1] - width * aspect / 2, middle[1] + width * aspect / 2), "Latitude", 6)
+    # Off centre, to leave room for the scale bar.
+    south, north = middle[1] - width * aspect * 0.56, middle[1] + width * aspect * 0.44
+    y = _degrees((south, north), "Latitude", 6)
     y = replace(y, ticks={at: text for at, text in y.ticks.items() if abs(at) <= 90})
     panel = Panel(x, y, title, aspect)
     km = axes.round_step(width * _KM_A_DEGREE / 10)
-    start, level = x.low + (x.high - x.low) * 0.03, y.low + (y.high - y.low) * 0.05
+    start, level = x.low + (x.high - x.low) * 0.03, y.low + (y.high - y.low) * 0.07
     end = start + km / _KM_A_DEGREE / squeeze
     panel.line([start, end], [level, level], inks.MEDIAN)
     panel.label(end, level, f"{number(km)} km" if km >= 1 else f"{number(km * 1000)} m")

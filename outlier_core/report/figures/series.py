@@ -42,7 +42,10 @@ def cleaning(
         _mark_flags(after, own.loc[own["action"].isin(_UNCHANGED)], timeline)
         new = own.loc[~own["action"].isin([*_UNCHANGED, "drop"])]
         after.dots(
-            timeline.x(timeline.positions(new)), new["new_value"], inks.REPAIRED, "New value"
+            timeline.x(timeline.positions(new)),
+            new["new_value"],
+            inks.repaired(len(new)),
+            "New value",
         )
         panels += [before, after]
     if panels:
@@ -73,10 +76,12 @@ def _before(
     values = findings["value"].to_numpy()
     readings = ~findings["cause"].isin(["sentinel", "invalid"]).to_numpy()
     # The flags that stretch the scale are the outermost few, however many there are.
-    ends = np.sort(values[readings])[[0, -1]] if readings.any() else []
+    ends = np.sort(values[readings])[[0, -1]] if readings.any() else np.empty(0)
     shown = np.concatenate([trace.low, trace.high])
     low, high = Distribution.of(np.concatenate([shown, ends])).bulk()
-    y = axes.linear(*_with_near(low, high, values[readings]), column.name)
+    low, high = _with_near(low, high, values[readings])
+    arrows = ((values < low) | (values > high)).any()
+    y = axes.linear(low, high, column.name, pad=0.16 if arrows else 0.06)
     panel = Panel(timeline.axis(np.concatenate([trace.x, at])), y, title)
     timeline.draw(panel, trace, "Values")
     _mark_flags(panel, findings, timeline)

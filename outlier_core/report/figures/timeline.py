@@ -50,7 +50,8 @@ class Timeline:
             return axes.linear(ends[0], ends[1], "Row", whole=True, pad=0.02)
         days = dict.fromkeys(self.spell(end)[:10] for end in ends)
         label = f"Time{f' ({self.zone})' if self.zone else ''}, {' to '.join(days)}"
-        return axes.timeline(*sorted(Times(ends, self.zone).local.tolist()), label)
+        first, last = sorted(Times(ends, self.zone).local.tolist())
+        return axes.timeline(first, last, label)
 
     def draw(self, panel: Panel, trace: Trace, name: str, *, joined: bool = True) -> None:
         """As a line where there is a value a pixel, and as an envelope where there are more."""
@@ -58,19 +59,18 @@ class Timeline:
         single = np.array_equal(low, high)
         if single and not (self.timed and joined):
             return panel.dots(x, low, inks.DOT, name)
-        gaps = _gaps(x)
-        broken = [np.insert(values, gaps, np.nan) for values in (x, low, high)]
+        broken = np.insert([x, low, high], gaps(x, 4 / BUCKETS), np.nan, axis=1)
         if single:
             panel.line(broken[0], broken[1], inks.DATA, name)
         else:
             panel.band(broken[0], broken[1], broken[2], inks.ENVELOPE, name)
-        marked = (high > panel.y.high) | (low < panel.y.low) | (len(x) <= _DOTTED)
+        marked = (high > panel.y.high) | (low < panel.y.low) | (single and len(x) <= _DOTTED)
         return panel.dots(x[marked], np.where(low < panel.y.low, low, high)[marked], inks.DOT)
 
 
-def _gaps(x: Floats) -> Ints:
+def gaps(x: Floats, least_share: float) -> Ints:
     """Where a line should break rather than bridge a time without readings."""
     steps = np.diff(x)
     if not len(steps):
         return np.empty(0, np.int64)
-    return np.flatnonzero(steps > max(4 * np.median(steps), 4 * (x[-1] - x[0]) / BUCKETS)) + 1
+    return np.flatnonzero(steps > max(4 * np.median(steps), least_share * (x[-1] - x[0]))) + 1

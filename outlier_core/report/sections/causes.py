@@ -1,13 +1,16 @@
-"""One line for all the flags of one cause in one column or pair of coordinates."""
+"""One line for all the flags of one cause."""
 
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...config.dataset import Dataset
-from ..wording import CAUSES, counted
+from ..wording import caused, shorten
 
 _MOST = 40
+_NAMED = 2
 ACTIONS = {
     "flag": "left as found",
     "drop": "row dropped",
@@ -24,7 +27,7 @@ ACTIONS = {
 @dataclass(frozen=True)
 class CauseLine:
     headline: str
-    subject: str
+    where: str
     example: str
     action: str
     accepted: bool
@@ -33,30 +36,56 @@ class CauseLine:
 
 def cause_lines(findings: pd.DataFrame, dataset: Dataset) -> tuple[list[CauseLine], int]:
     """The worst lines, and how many there are in all. `findings` come worst first."""
-    points = {", ".join(pair.columns) for pair in dataset.geo}
-    # Values that resampling kept out have no row, but each has only one line for a column.
-    repeat = findings.duplicated(["subject", "cause", "row"]) & findings["row"].notna()
-    flags = findings.loc[~repeat]
-    kinds = flags.groupby(["subject", "cause", "action"], sort=False).agg(
-        count=("new", "size"),
-        new=("new", "sum"),
-        worst=("severity", "max"),
-        reason=("reason", "first"),
-    )
-    kinds = kinds.reset_index().assign(accepted=lambda kind: kind["action"] == "accepted")
-    kinds = kinds.sort_values(["accepted", "worst", "count"], ascending=[True, False, False])
-    lines = []
-    for kind in kinds[:_MOST].to_dict("records"):
-        subject = kind["subject"]
-        noun = "point" if subject in points else "value" if subject else "row"
-        lines.append(
-            CauseLine(
-                f"{counted(kind['count'], noun)} {CAUSES.get(kind['cause'], kind['cause'])}",
-                subject,
-                kind["reason"],
-                ACTIONS.get(kind["action"], kind["action"]),
-                kind["accepted"],
-                kind["new"],
-            )
+    kinds = (
+        _each_value_once(findings, dataset)
+        .groupby(["subject", "cause", "action"], sort=False, as_index=False)
+        .agg(
+            count=("new", "size"),
+            new=("new", "sum"),
+            worst=("severity", "max"),
+            reason=("reason", "first"),
         )
-    return lines, len(kinds)
+    )
+    nouns = {", ".join(pair.columns): "point" for pair in dataset.geo} | {"": "row"}
+    alike: dict[tuple[str, str, str], list[dict[str, Any]]] = {}
+    for kind in kinds.sort_values("worst", ascending=False, kind="stable").to_dict("records"):
+        noun = nouns.get(kind["subject"], "value")
+        alike.setdefault((noun, kind["cause"], kind["action"]), []).append(kind)
+    # A cause that runs through many columns takes one line for them all.
+    parts = [
+        (key[0], part)
+        for key, same in alike.items()
+        for part in ([same] if len(same) > _NAMED else [[kind] for kind in same])
+    ]
+    parts.sort(
+        key=lambda it: (it[1][0]["action"] == "accepted", -it[1][0]["worst"], -_total(it[1]))
+    )
+    return [_line(noun, same) for noun, same in parts[:_MOST]], len(parts)
+
+
+def _each_value_once(findings: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
+    """Under the most telling cause that any detector gave it."""
+    flags = findings[["subject", "row", "column", "cause", "action", "severity", "reason", "new"]]
+    flags = flags.iloc[np.argsort((flags["cause"] == "extreme").to_numpy(), kind="stable")]
+    # What resampling kept out has no row, and just one line for each of its columns.
+    second_half = flags["column"].isin([pair.lat for pair in dataset.geo])
+    return flags.loc[~flags.duplicated(["subject", "row"]).where(flags["row"].notna(), second_half)]
+
+
+def _line(noun: str, same: list[dict[str, Any]]) -> CauseLine:
+    first = same[0]
+    where, example = shorten(first["subject"], 80), first["reason"]
+    if len(same) > 1:
+        where, example = f"{len(same):,} columns", f"Such as in {where}: {example}"
+    return CauseLine(
+        caused(_total(same), noun, first["cause"]),
+        where,
+        example,
+        ACTIONS.get(first["action"], first["action"]),
+        first["action"] == "accepted",
+        _total(same, "new"),
+    )
+
+
+def _total(kinds: list[dict[str, Any]], field: str = "count") -> int:
+    return sum(kind[field] for kind in kinds)

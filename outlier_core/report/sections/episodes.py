@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ...config.dataset import Dataset
+from ...profile.points import PointProfile
 from ...profile.table import Profile
 from ..charts.panel import Panel
 from ..figures import closeups
 from ..figures.timeline import Timeline
-from ..wording import CAUSES, counted, group_name, moment
+from ..wording import caused, group_name, period
 from .causes import ACTIONS
 from .paste import accept_line
 from .places import map_links
@@ -38,10 +39,15 @@ def episodes(
 ) -> tuple[list[Episode], int]:
     """The leading episodes, and how many there are in all. `findings` come worst first."""
     # What is no reading at all cannot be judged by eye, or be a real event.
-    readings = findings["row"].notna() & ~findings["cause"].isin(["invalid", "sentinel"])
+    readings = findings["row"].notna() & ~findings["cause"].isin(
+        ["invalid", "sentinel", "zero_zero"]
+    )
     flags = findings.loc[readings & (findings["action"] != "accepted")]
     if flags.empty:
         return [], 0
+    # Among equals, those that have a close-up lead.
+    viewed = flags["row"].isin([view.peak for one in profile.scores for view in one.close_ups])
+    flags = flags.iloc[np.lexsort((~viewed.to_numpy(bool), -flags["severity"].to_numpy()))]
     number = _numbered(flags)
     peaks = flags[["subject", "cause"]].assign(number=number).drop_duplicates("number")
     # Each kind of fault gets its turn, so that a hundred of one do not hide another.
@@ -73,26 +79,24 @@ def _episode(
     lines: pd.DataFrame, flags: pd.DataFrame, profile: Profile, dataset: Dataset, drawn: bool
 ) -> Episode:
     peak, times = lines.iloc[0], lines["time"].dropna()
-    ends = dict.fromkeys([moment(times.min()), moment(times.max())]) if len(times) else {}
-    is_point = any(points.name == peak["subject"] for points in profile.points)
-    count = counted(lines["row"].nunique(), "point" if is_point else "value")
+    points = next((p for p in profile.points if p.name == peak["subject"]), None)
     return Episode(
-        " to ".join(ends) or f"Row {peak['row']:,}",
+        period(times.min(), times.max()) if len(times) else f"Row {peak['row']:,}",
         peak["subject"],
         group_name(peak["group"]) if dataset.group_by else "",
-        f"{count} {CAUSES.get(peak['cause'], peak['cause'])}",
+        caused(lines["row"].nunique(), "point" if points else "value", peak["cause"]),
         peak["reason"],
-        list(dict.fromkeys(lines["detector"].unique())),
+        list(lines["detector"].unique()) if len(dataset.detectors) > 1 else [],
         ACTIONS.get(peak["action"], peak["action"]),
         bool(lines["new"].any()),
         accept_line(lines, dataset),
         map_links(lines[:1], lines, dataset)[0],
-        _close_up(lines, flags, profile, is_point) if drawn else None,
+        _close_up(lines, flags, profile, points) if drawn else None,
     )
 
 
 def _close_up(
-    lines: pd.DataFrame, flags: pd.DataFrame, profile: Profile, is_point: bool
+    lines: pd.DataFrame, flags: pd.DataFrame, profile: Profile, points: PointProfile | None
 ) -> Panel | None:
     subject, rows = lines["subject"].iloc[0], lines["row"].to_numpy(np.int64)
     views = (
@@ -105,7 +109,9 @@ def _close_up(
     )
     for scores, close_up in views:
         flagged = flags.loc[flags["subject"] == subject, "row"].to_numpy(np.int64)
-        if is_point:
-            return closeups.of_points(close_up, flagged)
-        return closeups.of_values(close_up, scores.columns, flagged, Timeline.of(profile))
+        if points:
+            # The cloud pools all groups, and each is judged on its own.
+            cloud = points.before if profile.group_count == 1 else None
+            return closeups.of_points(close_up, flagged, cloud)
+        return closeups.of_values(close_up, scores.columns, rows, flagged, Timeline.of(profile))
     return None

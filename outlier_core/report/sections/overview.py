@@ -38,7 +38,7 @@ def heat_maps(findings: pd.DataFrame, profile: Profile) -> list[HeatMap]:
         return []
     maps = []
     subjects = [(c.name, c.name, c.outliers, profile.rows) for c in profile.columns.values()]
-    subjects += [(p.columns[0], p.name, p.outliers, profile.rows) for p in profile.points]
+    subjects += [(p.lon.name, p.name, p.lon.outliers, profile.rows) for p in profile.points]
     if len(subjects) >= _FEWEST:
         maps.append(_heat_map("column", len(subjects), subjects, flags, profile))
     if profile.group_count > 1:

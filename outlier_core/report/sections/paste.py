@@ -8,24 +8,26 @@ import pandas as pd
 
 from ...config.dataset import Dataset
 
-_PLAIN = re.compile(r"(?!null$)[a-z_][\w.]*|[\d-]+(T[\d:.+-]+)?", re.IGNORECASE | re.ASCII)
+_PLAIN = re.compile(r"(?!null$)[a-z_][\w.]*|\d[\d-]*( [\d:.+-]*\d)?", re.IGNORECASE | re.ASCII)
 
 
 def accept_line(episode: pd.DataFrame, dataset: Dataset) -> str:
     """Accepts the rows of these findings: by their time, or else by their key or values."""
-    first = episode.iloc[0]
-    rule: dict[str, Any] = {}
-    where = _cells(dataset.group_by, first["group"])
-    timed = episode["time"].notna().all()
-    if timed:
-        rule = {"from": episode["time"].min().isoformat(), "to": episode["time"].max().isoformat()}
-    elif key := _cells(dataset.key, first["key"]):
-        where |= key
-    if not (timed or _cells(dataset.key, first["key"])) or (dataset.group_by and not where):
+    first, times = episode.iloc[0], episode["time"].dropna()
+    span = {"from": _moment(times.min()), "to": _moment(times.max())} if len(times) else {}
+    group = _cells(dataset.group_by, first["group"])
+    key = _cells(dataset.key, first["key"]) if episode["row"].nunique() == 1 else {}
+    where = group | ({} if span else key)
+    if not (span or key) or len(group) < len(dataset.group_by):
         for column, values in episode.groupby("column", sort=False)["value"]:
-            spelled = list(dict.fromkeys(values.tolist()))
-            where[column] = spelled[0] if len(spelled) == 1 else spelled
-    return f"accept: {_flow([rule | ({'where': where} if where else {})])}"
+            distinct = values.unique().tolist()
+            where[column] = distinct[0] if len(distinct) == 1 else distinct
+    return f"accept: {_flow([span | ({'where': where} if where else {})])}"
+
+
+def _moment(time: pd.Timestamp) -> str:
+    """With its clock even at midnight, as a bare date would cover the whole day."""
+    return str(time.isoformat(" ", "auto" if time.second or time.microsecond else "minutes"))
 
 
 def detectors_line(dataset: Dataset, name: str, setting: float | str) -> str:
@@ -40,7 +42,7 @@ def detectors_line(dataset: Dataset, name: str, setting: float | str) -> str:
 
 
 def _cells(columns: list[str], label: str) -> dict[str, Any]:
-    """The cells that a label was joined from. None where a cell may hold the separator."""
+    """The cells that a label was joined from. Empty if a cell holds the separator."""
     cells = label.split(" / ") if len(columns) > 1 else [label]
     return dict(zip(columns, cells, strict=True)) if len(cells) == len(columns) else {}
 
@@ -53,6 +55,6 @@ def _flow(value: Any) -> str:
         return "[" + ", ".join(map(_flow, value)) + "]"
     if not isinstance(value, str):
         return json.dumps(value).removesuffix(".0")
-    if _PLAIN.fullmatch(value) and value != "-":
+    if _PLAIN.fullmatch(value):
         return value
     return json.dumps(re.sub(r"\$\{\w+\}", r"$\g<0>", value), ensure_ascii=False)

@@ -8,7 +8,7 @@ from ..figures.maps import flagged_points
 
 def map_links(lines: pd.DataFrame, findings: pd.DataFrame, dataset: Dataset) -> list[str | None]:
     """For each line, a link if it is about a point on Earth. `findings` hold its other half."""
-    links = {}
+    links: dict[tuple[int, str], str] = {}
     for pair in dataset.geo:
         points = flagged_points(findings.loc[findings["row"].isin(lines["row"])], pair.columns)
         for row, lon, lat in points[["lon", "lat"]].itertuples():
