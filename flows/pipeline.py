@@ -3,9 +3,7 @@
 Prefect stores flow parameters in clear, so they are only ever paths and names.
 """
 
-from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,19 +11,15 @@ from typing import Any
 from prefect import Flow, flow
 from prefect.context import FlowRunContext
 
-from outlier_core.config.file import Config, load_config
+from outlier_core.config.file import load_config
 from outlier_core.errors import OutlierError
-from outlier_core.pipeline.run import run_dataset
 from outlier_core.report.verdict import verdict
 from outlier_core.runs.index import write_index
 from outlier_core.runs.summary import Summary
 
+from . import tasks  # as a module: Dask pickles a flow's globals, and a ContextVar refuses
 from .artifact import create_artifact
 from .connection import connected
-from .progress import progress_of
-from .tasks import TaskRunner
-
-Execute = Callable[[Config, str, bool], Summary]
 
 
 class RunFailed(OutlierError):
@@ -38,20 +32,16 @@ class RunFailed(OutlierError):
 
     def __str__(self) -> str:
         failed = (Summary(**summary) for summary in self.summaries if summary["exit_code"])
-        return "\n".join(f"{run.dataset}: {run.error or verdict(run)}" for run in failed)
+        return " ".join(map(verdict, failed))
 
-
-def _in_this_process(config: Config, name: str, dry_run: bool) -> Summary:
-    return run_dataset(config, name, TaskRunner(progress_of(name)), dry_run=dry_run)
-
-
-_execute: ContextVar[Execute] = ContextVar("execute", default=_in_this_process)
+    def __repr__(self) -> str:  # Prefect logs this, and summaries quote the data
+        return f"RunFailed({str(self)!r})"
 
 
 @flow(name="outliers-dataset", flow_run_name="{dataset}", persist_result=False)
 def run_one(config: str, dataset: str, output: str | None, dry_run: bool) -> dict[str, Any]:
     """Checks, cleans and publishes one dataset."""
-    summary = _execute.get()(load_config(config, output), dataset, dry_run)
+    summary = tasks.execute.get()(load_config(config, output), dataset, dry_run)
     with suppress(Exception):  # the run is stored, and Prefect's copy is a courtesy
         create_artifact(summary)
     if summary.exit_code:
@@ -89,11 +79,11 @@ def run_config(
         from .cluster import Cluster
 
         with Cluster(cluster) as workers:
-            token = _execute.set(workers.run)
+            token = tasks.execute.set(workers.run)
             try:
                 summaries = workers.side_by_side(attempt, names)
             finally:
-                _execute.reset(token)
+                tasks.execute.reset(token)
     else:
         summaries = [attempt(name) for name in names]
     if not dry_run:

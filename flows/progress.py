@@ -24,7 +24,7 @@ def progress_of(dataset: str) -> Progress:
             print(_CLEAR_LINE + text, end="", file=sys.stderr, flush=True)
         elif visible and time.monotonic() >= due:
             due = time.monotonic() + _LOG_SECONDS
-            print(text, file=sys.stderr, flush=True)
+            print(f"{text}\n", end="", file=sys.stderr, flush=True)  # whole, as threads share it
 
     return show
 

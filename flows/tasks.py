@@ -1,6 +1,7 @@
 """Makes each stage of a run a Prefect task."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -9,10 +10,14 @@ from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
 from prefect.context import TaskRunContext
 
+from outlier_core.config.file import Config
 from outlier_core.errors import PassingError, explained
+from outlier_core.pipeline.run import run_dataset
 from outlier_core.pipeline.runner import Runner
+from outlier_core.runs.summary import Summary
 
 from .connection import last_task
+from .progress import progress_of
 
 T = TypeVar("T")
 
@@ -26,10 +31,25 @@ class Sealed:
         self.content = content
 
 
+class _StaysHere(Sealed):
+    """A task that submits to Dask sends its own parameters along, and these cannot travel."""
+
+    def __reduce__(self) -> tuple[type[Sealed], tuple[None]]:
+        return Sealed, (None,)
+
+
 class TaskRunner(Runner):
     def call(self, name: str, work: Callable[[], T]) -> T:
-        result: T = stage_task(name)(Sealed(work)).content
+        result: T = stage_task(name)(_StaysHere(work)).content
         return result
+
+
+def _in_this_process(config: Config, name: str, dry_run: bool) -> Summary:
+    return run_dataset(config, name, TaskRunner(progress_of(name)), dry_run=dry_run)
+
+
+execute = ContextVar[Callable[[Config, str, bool], Summary]]("execute", default=_in_this_process)
+"""How a dataset's subflow gets its work done. A cluster puts its own way here."""
 
 
 @cache

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..io.cells import is_number, is_text
 from ..io.numbers import parse_numbers
 from ..io.snapshot import Snapshot
 from ..profile.distribution import Distribution
@@ -77,19 +78,17 @@ def _worst(findings: pd.DataFrame) -> list[str]:
 
 def _kinds(snapshot: Snapshot) -> dict[str, str]:
     """Each column's type, as broadly as users think of it. Text is told by its first cells."""
-    is_text = {field.name: "string" in str(field.type) for field in snapshot.schema}
-    head = next(iter(snapshot.batches([name for name in is_text if is_text[name]] or None)), None)
+    head = snapshot.head(2000, [field.name for field in snapshot.schema if is_text(field.type)])
     kinds = {}
-    for field in snapshot.schema:
-        kind = field.type
-        if is_text[field.name] and head is not None:
-            values, invalid = parse_numbers(head[field.name][:2000], snapshot.dialect)
+    for name, kind in zip(snapshot.schema.names, snapshot.schema.types, strict=True):
+        if is_text(kind):
+            values, invalid = parse_numbers(head[name], snapshot.dialect)
             numbers, texts = np.count_nonzero(~np.isnan(values)), np.count_nonzero(invalid)
-            kinds[field.name] = "text" if texts > numbers else "number" if numbers else "empty"
-        elif is_text[field.name] or pa.types.is_null(kind):
-            kinds[field.name] = "empty"
-        elif pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-            kinds[field.name] = "number"
+            kinds[name] = "text" if texts > numbers else "number" if numbers else "empty"
+        elif is_number(kind):
+            kinds[name] = "number"
+        elif pa.types.is_temporal(kind):
+            kinds[name] = "time"
         else:
-            kinds[field.name] = "time" if pa.types.is_temporal(kind) else str(kind)
+            kinds[name] = "empty" if pa.types.is_null(kind) else str(kind)
     return kinds

@@ -180,7 +180,8 @@ class _Run:
             *brakes(examined.whole, findings, len(examined.patch.dropped), limits),
             *gates(examined.recent, limits, examined.newest, self.summary.started, drifted),
         ]
-        notes = [*self.summary.notes, *map(str, examined.remarks)]
+        notes = [*self.summary.notes, *opened.snapshot.notes, *map(str, examined.remarks)]
+        notes = list(dict.fromkeys(notes))
         self.note(**describe.counts(examined), drift=drifted, checks=checks, notes=notes)
         if unseen is None:
             self.note(new_outliers=None)

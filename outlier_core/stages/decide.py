@@ -1,6 +1,6 @@
 """Decides which flags count: by the detectors' vote, and by what the user has accepted."""
 
-from datetime import datetime
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,11 +9,14 @@ import pyarrow.compute as pc
 
 from ..arrays import NO_TIME, Mask
 from ..config.dataset import Dataset
+from ..io.cells import as_mask, matches, trimmed
 from ..io.snapshot import Snapshot
 from ..results import Gap
 from ..table import Table
 from .findings import cells_at
 from .plan import subjects
+
+_PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?$"
 
 
 def vote(found: pa.Table, untested: list[Gap], dataset: Dataset) -> Mask:
@@ -70,22 +73,15 @@ def accept(
 
 def holds(cells: pa.ChunkedArray, values: list[str]) -> Mask:
     """Whether each cell is one of the values, which a config gives as text."""
-    if pa.types.is_temporal(cells.type) or pa.types.is_decimal(cells.type):
-        cells = pa.chunked_array([[_spelled(cell) for cell in cells.to_pylist()]], pa.string())
-    texts = pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(""))
+    texts, values = trimmed(cells).fill_null(""), [value.strip() for value in values]
     if pa.types.is_boolean(cells.type):
         values = [value.lower() for value in values]
-    held = pc.is_in(texts, pa.array([value.strip() for value in values], pa.string())).to_numpy()
+    if pa.types.is_timestamp(cells.type):
+        values += [f"{value} 00:00:00" for value in values]
+    held = as_mask(pc.is_in(texts, pa.array(values, pa.string())))
     # 7 and 7.0 are one number, but the ids 7 and 007 differ, as do two long ones that round alike.
-    plain = pc.match_substring_regex(texts, r"^-?(0|[1-9]\d{0,14})(\.\d+)?$")
-    numbers = pc.if_else(plain, texts, "nan").cast(pa.float64()).to_numpy()
-    wanted = [
-        value for value in values if value == "0" or not value.startswith("0") or "." in value
-    ]
-    return np.asarray(held | np.isin(numbers, pd.to_numeric(wanted, errors="coerce")))
-
-
-def _spelled(cell: object) -> str | None:
-    if isinstance(cell, datetime):
-        return str(cell.replace(tzinfo=None)).removesuffix(" 00:00:00")
-    return None if cell is None else str(cell)
+    wanted = [float(value) for value in values if re.fullmatch(_PLAIN_NUMBER, value)]
+    if wanted:
+        numbers = pc.if_else(matches(texts, _PLAIN_NUMBER), texts, "nan").cast(pa.float64())
+        held = held | np.isin(numbers.to_numpy(), wanted)
+    return held

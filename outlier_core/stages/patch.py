@@ -44,9 +44,7 @@ def patched(
         yield apply_patch(batch, start, patch, flag_column, snapshot.dialect)
         start += len(batch)
     if batch is None:
-        empty = pa.RecordBatch.from_pylist([], snapshot.schema)
-        empty = empty if columns is None else empty.select(columns)
-        yield apply_patch(empty, start, patch, flag_column, snapshot.dialect)
+        yield apply_patch(snapshot.head(0, columns), start, patch, flag_column, snapshot.dialect)
 
 
 def apply_patch(

@@ -69,7 +69,7 @@ def make_plan(snapshot: Snapshot, dataset: Dataset, *, to_detect: bool = True) -
         checked = checked.model_copy(update={"output_schema": bound})
     # Without rows no column looks measured, and the run fails for having none.
     idle = _idle_detectors(checked) if to_detect and not problems else []
-    if idle and any(len(batch) for batch in snapshot.batches()):
+    if idle and len(snapshot.head(1)):
         problems += idle
     if problems:
         raise ConfigError(*problems)

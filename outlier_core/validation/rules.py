@@ -16,6 +16,7 @@ from ..arrays import NO_TIME, Floats, Ints, Mask
 from ..config.checks import ColumnRules
 from ..config.dataset import Dataset
 from ..config.source import Time
+from ..io.cells import as_mask, is_text, trimmed
 from ..io.numbers import parse_numbers
 from ..io.snapshot import Dialect
 from ..io.times import parse_times
@@ -132,12 +133,12 @@ class _Cells:
             case "datetime":
                 return "be a time", ~self.times[1]
             case "bool":
-                return "be true or false", pc.is_in(pc.utf8_lower(self.texts), _BOOLEANS).to_numpy()
-        return "be text", np.full(len(self.cells), "string" in str(self.cells.type))
+                return "be true or false", as_mask(pc.is_in(pc.utf8_lower(self.texts), _BOOLEANS))
+        return "be text", np.full(len(self.cells), is_text(self.cells.type))
 
     @cached_property
-    def texts(self) -> pa.ChunkedArray:
-        return pc.utf8_trim_whitespace(self.cells.cast(pa.string()).fill_null(""))
+    def texts(self) -> pa.Array:
+        return trimmed(self.cells).fill_null("")
 
     @cached_property
     def numbers(self) -> tuple[Floats, Mask]:
@@ -158,6 +159,6 @@ class _Cells:
             return np.isnan(self.numbers[0]) & ~self.numbers[1]
         if _kind(self.rules) == "datetime":
             return np.equal(self.times[0].utc, NO_TIME) & ~self.times[1]
-        if "string" in str(self.cells.type):
+        if is_text(self.cells.type):
             return np.asarray(pc.equal(self.texts, ""))
         return np.asarray(self.cells.is_null(nan_is_null=True))
