@@ -53,11 +53,12 @@ def unsettled(key: str, message: str) -> ConfigError:
 @contextmanager
 def explaining(what: str, *errors: type[BaseException]) -> Iterator[None]:
     """Turns these errors of a library, and the system's, into one line that starts with `what`."""
+    explained: tuple[type[BaseException], ...] = (OSError, *errors)
     try:
         yield
     except OutlierError:
         raise
-    except (OSError, *errors) as error:
+    except explained as error:
         raise OutlierError(redact(f"{what}: {first_line(error)}")) from None
 
 

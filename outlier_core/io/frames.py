@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..arrays import Floats, Ints
+from ..arrays import Ints
 from ..config.dataset import Dataset
 from ..errors import ConfigError
 from ..roles import measured_columns
 from ..stages.load import load
 from ..table import Unreadable
 from .cells import flat, is_text
-from .retype import converted, converters
+from .retype import converted, converters, fit_floats
 from .snapshot import Dialect, Marked, Snapshot
 
 UNREADABLE = "outlier_core.unreadable"
@@ -93,8 +93,9 @@ def to_frame(
 
     parsed = {}
     for name, column in table.columns.items():
-        if is_text(snapshot.schema.field(name).type):
-            parsed[name] = _narrowed(column.values, column.whole)
+        if is_text(snapshot.schema.field(name).type) and fit_floats(column.values):
+            is_integer = column.whole and not np.isnan(column.values).any()
+            parsed[name] = column.values.astype(np.int64) if is_integer else column.values
     times = dataset.time.columns if dataset.time else []
     if table.time:
         parsed[times[0]] = table.time.stamps(table.time.utc).array
@@ -111,10 +112,6 @@ def to_frame(
         faults = [(f.column, f.rows.tolist(), f.texts, f.problem) for f in table.unreadable]
         frame.attrs[UNREADABLE] = json.dumps(faults)
     return frame
-
-
-def _narrowed(values: Floats, whole: bool) -> np.ndarray:
-    return values.astype(np.int64) if whole and (np.abs(values) < 2**53).all() else values
 
 
 def _to_pandas(cells: pa.ChunkedArray, exact: bool) -> pd.Series:

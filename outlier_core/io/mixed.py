@@ -42,6 +42,8 @@ def to_column(name: str, values: Sequence[Any], decimal: str = ".") -> tuple[pa.
     if kinds == {int, float} or (len(kinds) <= 1 and kinds <= _SCALARS):
         with suppress(pa.ArrowException, OverflowError, TypeError):
             cells = pa.array(values)
+            if pa.types.is_decimal128(cells.type):  # leave room for a larger value
+                cells = cells.cast(pa.decimal128(38, cells.type.scale))
             return pa.field(name, cells.type), cells
     return mixed_field(name), spell(values, decimal)
 

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..arrays import Floats
 from ..config.dataset import Dataset
 from ..config.source import Time
 from ..roles.measured import ID_SPELLING
 from ..roles.names import names_id
-from ..table import Times
 from .cells import as_text, bare, is_text, matches
 from .mixed import is_mixed, unmarked
 from .numbers import are_whole, parse_numbers
@@ -64,13 +64,10 @@ def time_converter(source: Snapshot, spec: Time) -> dict[str, Converter]:
 
     def convert(cells: pa.Array) -> pa.Array:
         reader.add(pa.record_batch({name: cells}))
-        return to_stamps(reader.take())
+        times = reader.take()
+        return pa.array(times.stamps(times.utc))
 
     return {} if reader.format in UNITS else {name: convert}
-
-
-def to_stamps(times: Times) -> pa.Array:
-    return pa.array(times.stamps(times.utc))
 
 
 def converted(batch: pa.RecordBatch, convert: dict[str, Converter]) -> pa.RecordBatch:
@@ -81,6 +78,11 @@ def converted(batch: pa.RecordBatch, convert: dict[str, Converter]) -> pa.Record
             metadata = {k: v for k, v in (field.metadata or {}).items() if k != b"mixed"}
             fields[at] = pa.field(field.name, columns[at].type, metadata=metadata)
     return pa.RecordBatch.from_arrays(columns, schema=pa.schema(fields, batch.schema.metadata))
+
+
+def fit_floats(values: Floats) -> bool:
+    """Whether integers of this size keep all their digits as floats."""
+    return not (np.abs(values) >= 2**53).any()
 
 
 def _fitting(cells: pa.Array, role: str, dialect: Dialect) -> set[str]:
@@ -97,7 +99,7 @@ def _fitting(cells: pa.Array, role: str, dialect: Dialect) -> set[str]:
         invalid.any() or matches(text, rf"{ID_SPELLING}|^\+|[^-+.,\deE ]").any()
     ):
         return set()
-    is_exact = not (np.abs(values) >= 2**53).any()
+    is_exact = fit_floats(values) or matches(text, r"^-?\d{1,18}$").all()
     return {"int", "float"} if is_exact and are_whole(text, values, dialect) else {"float"}
 
 
@@ -110,4 +112,5 @@ def _to_float(cells: pa.Array, dialect: Dialect) -> pa.Array:
 
 
 def _to_int(cells: pa.Array, dialect: Dialect) -> pa.Array:
-    return _to_float(cells, dialect).cast(pa.int64())
+    floats = _to_float(cells, dialect)
+    return (floats if fit_floats(np.asarray(floats)) else bare(cells)).cast(pa.int64())

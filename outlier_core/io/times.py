@@ -59,8 +59,8 @@ class TimeReader:
         """Reads a batch and says which rows are filled. Rows not kept still help to decide."""
         micros, in_utc, open_date, filled = self._read_batch(cells)
         read = micros != NO_TIME
-        self._filled += np.count_nonzero(filled)
-        self._read += np.count_nonzero(read)
+        self._filled += int(np.count_nonzero(filled))
+        self._read += int(np.count_nonzero(read))
         if not self._bad_cell and (bad := filled & ~read).any():
             self._bad_cell = time_text(cells.slice(bad.argmax(), 1))[0].as_py()
         kept = slice(None) if keep is None else keep

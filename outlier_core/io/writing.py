@@ -30,6 +30,8 @@ def dialect_for(name: str, wish: Format | None, source: Dialect) -> Dialect:
     dialect = replace(source, format=kind, extension=own + packing)
     if kind != source.format:
         dialect = replace(dialect, delimiter=",", envelope=Envelope())
+    if kind == "csv" != source.format:
+        dialect = replace(dialect, decimal=".")
     if not is_same and (own in (".tsv", ".tab") or (own == ".csv" and dialect.delimiter != ";")):
         dialect = replace(dialect, delimiter="," if own == ".csv" else "\t")
     return dialect

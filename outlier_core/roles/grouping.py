@@ -2,12 +2,14 @@
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from ..arrays import NO_TIME, Ints
 from ..io.groups import number_rows
 from ..io.snapshot import Snapshot
 from .names import names_entity
 
+_Codes = NDArray[np.int32]
 _FEWEST_ROWS = 8
 """Smaller groups could not be judged, so a name alone does not make them."""
 
@@ -22,13 +24,13 @@ def find_groups(snapshot: Snapshot, candidates: list[str], times: Ints | None) -
     cells = pa.Table.from_batches(snapshot.batches(names), snapshot.fields(names)) if names else {}
     codes = {name: number_rows([cells[name]])[0][timed] for name in names}
     codes = {name: own for name, own in codes.items() if 1 < _count(own) <= len(own) / 2}
-    if repeats and (found := _separating(moments, codes)):
+    if moments is not None and repeats and (found := _separating(moments, codes)):
         return found
     large = [n for n in entities if n in codes and len(codes[n]) >= _FEWEST_ROWS * _count(codes[n])]
     return large[:1]
 
 
-def _separating(moments: Ints, codes: dict[str, Ints]) -> list[str]:
+def _separating(moments: _Codes, codes: dict[str, _Codes]) -> list[str]:
     """Up to three columns whose groups have most of the times, each about once."""
     chosen: list[str] = []
     pairs, size = moments, len(moments)
@@ -50,9 +52,9 @@ def _separating(moments: Ints, codes: dict[str, Ints]) -> list[str]:
     return chosen if _count(pairs) >= 0.95 * size else []
 
 
-def _combined(*codes: Ints) -> Ints:
-    return number_rows(list(map(pa.array, codes)))[0].astype(np.int64)
+def _combined(*codes: _Codes) -> _Codes:
+    return number_rows(list(map(pa.array, codes)))[0]
 
 
-def _count(codes: Ints) -> int:
+def _count(codes: _Codes) -> int:
     return int(codes.max(initial=-1)) + 1

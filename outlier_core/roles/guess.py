@@ -117,7 +117,7 @@ def _numbers(cells: pa.Array, snapshot: Snapshot) -> Floats:
 
 def _mostly_within(cells: pa.Array, low: float, high: float, snapshot: Snapshot) -> bool:
     values = _numbers(cells, snapshot)
-    return 2 * np.count_nonzero((values >= low) & (values <= high)) > len(values)
+    return bool(2 * np.count_nonzero((values >= low) & (values <= high)) > len(values))
 
 
 def _find_points(head: pa.RecordBatch, snapshot: Snapshot) -> list[dict[str, str]]:

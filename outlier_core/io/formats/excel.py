@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Sequence
 from typing import Any
 
+import pyarrow as pa
 from python_calamine import (
     CalamineError,
     CalamineWorkbook,
@@ -18,6 +19,7 @@ from ...config.source import Source
 from ...errors import choices
 from ..files import File, explaining, unsettled
 from ..mixed import to_column, to_table
+from ..numbers import find_decimal
 from ..snapshot import Dialect, NumberedSnapshot, Snapshot
 from .layout import (
     HEAD_ROWS,
@@ -65,7 +67,9 @@ def read_excel(file: File, source: Source) -> Snapshot:
     labels = unnamed if layout.header is None else head[layout.header]
     kept = [at for at in range(width) if labels[at].strip() or unnamed[at]]
 
-    decimal = source.decimal or "."
+    texts = {str(at): [c if type(c) is str else None for c in cells[at][:2000]] for at in kept}
+    sample = pa.record_batch(texts, pa.schema((name, pa.string()) for name in texts))
+    decimal = source.decimal or find_decimal([sample], ",")  # of numbers that are stored as text
     columns = []
     for at, named in zip(kept, named_fields([labels[at] for at in kept]), strict=True):
         field, column = to_column(named.name, list(map(_value, cells[at])), decimal)

@@ -27,7 +27,7 @@ class _Exact(float):
     """XlsxWriter formats numbers to 16 digits, and some floats need 17."""
 
     def __format__(self, spec: str) -> str:
-        return repr(float(self))
+        return repr(float(self)).removesuffix(".0")
 
 
 def write_excel(batches: Iterable[pa.RecordBatch], stream: IO[bytes], dialect: Dialect) -> None:
@@ -54,19 +54,20 @@ def write_excel(batches: Iterable[pa.RecordBatch], stream: IO[bytes], dialect: D
 def _write_cell(sheet: Any, row: int, at: int, cell: Any, styles: dict[Any, Any]) -> None:
     if isinstance(cell, bool):
         sheet.write_boolean(row, at, cell)
-    elif isinstance(cell, float):
+    elif isinstance(cell, float) or (isinstance(cell, int | Decimal) and _fits_number(cell)):
         if math.isfinite(cell):
             sheet.write_number(row, at, _Exact(cell))
-    elif (
-        isinstance(cell, int | Decimal) and abs(cell) < 1e15 and Decimal(repr(float(cell))) == cell
-    ):
-        sheet.write_number(row, at, _Exact(cell))
     elif (kind := next((k for k in styles if isinstance(cell, k)), None)) and _fits_calendar(cell):
         sheet.write_datetime(row, at, cell, styles[kind])
     elif len(text := cell.hex() if isinstance(cell, bytes) else str(cell)) > _CHARACTERS:
         raise _too_large(f"{_CHARACTERS:,} characters in a cell")
     else:
         sheet.write_string(row, at, text)
+
+
+def _fits_number(number: int | Decimal) -> bool:
+    """Spreadsheets keep 15 digits."""
+    return Decimal(f"{number:.15g}") == number and -(10**15) < number < 10**15
 
 
 def _fits_calendar(moment: Any) -> bool:

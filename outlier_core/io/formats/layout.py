@@ -53,7 +53,7 @@ def count_values(kinds: str) -> int:
 
 def is_comment(row: Row) -> bool:
     """`#` alone names a column, and `#N/A` and `#12` are cells."""
-    return bool(row and re.match(r"#(?!N/A|[A-Z/0]+[!?]|\d).", row[0]))
+    return bool(row and re.match(r"#(?!N/A|[A-Z/0]+[!?]|\d).|```", row[0]))
 
 
 def usual_width(kinds: Iterable[str]) -> int:
@@ -193,7 +193,7 @@ def _likeliest_header(rows: Sequence[Row], above: range, columns: str) -> int | 
                 min(len(names) + (width > 2 and not row[0]), width),  # an index may have no name
                 len(row) == width,
                 any(map(_TIME_NAME.search, over_times)),
-                not all(map(_UNIT.fullmatch, names)),
+                width == 1 or not all(map(_UNIT.fullmatch, names)),
                 blocks[at],
                 not row[0].endswith(":") and (width > 1 or " " not in row[0]),
             )

@@ -16,6 +16,7 @@ from .layout import named_fields
 from .text import as_utf8
 
 KeyPath = tuple[str | int, ...]
+_Found = tuple[tuple[str, ...], Any, list[Any]]
 AXES = ("longitude", "latitude", "elevation")
 INDEX = "index"
 _ABSENT = object()
@@ -28,12 +29,12 @@ def read_records(file: File, source: Source, spool: Path, kind: Format) -> Snaps
     if len(documents) > 1 or (kind == "jsonl" and isinstance(documents[0], dict)):
         kind = "jsonl"
     else:
-        found = max(_tables(documents[0], ()), key=lambda table: len(table[2]), default=None)
+        found = max(_tables(documents[0], ()), key=_likelihood, default=None)
         if found is None:
             raise file.unreadable("holds no list of records, and no columns of equal length.")
-        path, shape, records = found
-        envelope = Envelope(replaced(documents[0], path, None), path, shape)
-        kind = "geojson" if path == ("features",) and "type" in documents[0] else "json"
+        keys, shape, records = found
+        envelope = Envelope(replaced(documents[0], keys, None), keys, shape)
+        kind = "geojson" if keys == ("features",) and "type" in documents[0] else "json"
         noun, lines = "feature" if kind == "geojson" else "record", range(1, len(records) + 1)
     for record, line in zip(records, lines, strict=True):
         if not isinstance(record, dict):
@@ -84,7 +85,7 @@ def _documents(file: File) -> tuple[list[Any], Sequence[int]]:
     return documents, lines
 
 
-def _tables(node: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any, list[Any]]]:
+def _tables(node: Any, path: tuple[str, ...]) -> Iterator[_Found]:
     """The tables in a document: each one's path, shape and records."""
     if isinstance(node, list):
         if not node or any(isinstance(item, dict) for item in node[:10]):
@@ -111,6 +112,11 @@ def _tables(node: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...],
                     "indexed",
                     [{INDEX: at} | {k: node[k][at] for k in node} for at in first],
                 )
+
+
+def _likelihood(table: _Found) -> tuple[bool, int]:
+    path, _, records = table
+    return bool(set(path[-1:]) & {"features", "data", "records", "rows", "results"}), len(records)
 
 
 def _columns(records: list[Any], path: KeyPath, file: File) -> Iterator[tuple[KeyPath, list[Any]]]:

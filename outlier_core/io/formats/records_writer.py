@@ -37,7 +37,8 @@ def write_records(batches: Iterable[pa.RecordBatch], stream: IO[bytes], dialect:
         return
     envelope = dialect.envelope
     if dialect.format == "geojson":
-        records, envelope = map(_feature, records), envelope if envelope.path else _COLLECTION
+        records = (_feature(record) for record in records)
+        envelope = envelope if envelope.path else _COLLECTION
     gap = uuid4().hex
     before, after = _dumps(replaced(envelope.document, envelope.path, gap)).split(f'"{gap}"')
     stream.write(before.encode())

@@ -8,6 +8,7 @@ from tempfile import NamedTemporaryFile
 from ..files import File, unsettled
 
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+"""By preference: nearly any bytes fit the last, but few fit the others by chance."""
 
 
 def as_utf8(file: File, encoding: str | None, spool: Path) -> tuple[File, str]:
@@ -48,7 +49,8 @@ def _encoding_of(file: File) -> str:
 
     from charset_normalizer import from_bytes
 
-    best = from_bytes(sample, cp_isolation=_USUAL_ENCODINGS, threshold=10).best()
+    fitting = from_bytes(sample, cp_isolation=_USUAL_ENCODINGS, threshold=10)
+    best = min(fitting, key=lambda match: _USUAL_ENCODINGS.index(match.encoding), default=None)
     if best is None:
         raise _not_text(file)
     name = best.encoding.replace("_", "-")

@@ -118,16 +118,13 @@ def _columns(table: sql.Table) -> list[tuple[str, str]]:
 
 def _sql_type(kind: pa.DataType, connection: sql.Connection) -> Any:
     kind, is_sqlite = value_type(kind), connection.dialect.name == "sqlite"
-    if pa.types.is_decimal(kind):
-        return (
-            sql.Text()
-            if is_sqlite and kind.precision > 15
-            else sql.Numeric(asdecimal=not is_sqlite)
-        )
-    if pa.types.is_timestamp(kind):
+    if pa.types.is_timestamp(kind):  # SQLite has no times, and its own functions read ISO text
         return sql.Text() if is_sqlite else sql.DateTime(timezone=bool(kind.tz))
-    if pa.types.is_uint64(kind):
-        return sql.Text() if is_sqlite else sql.Numeric(20, 0)
+    if pa.types.is_decimal(kind) or pa.types.is_uint64(kind):
+        digits, scale = getattr(kind, "precision", 20), getattr(kind, "scale", 0)
+        if is_sqlite:
+            return sql.Double() if digits <= 15 else sql.Text()
+        return sql.Numeric(max(digits, 38), scale)
     by_test = {
         pa.types.is_boolean: sql.Boolean,
         pa.types.is_integer: sql.BigInteger,
