@@ -93,7 +93,7 @@ def series(rng, n=ROWS):
     kept = (rng.random(n) > 0.15) & (t % 700 > 60)
     yield series_case("gaps", hourly[kept], (40 + 20 * day + noise())[kept], rng, 1)
     local = hourly.tz_localize("UTC").tz_convert("Europe/Berlin")
-    shop = 10 + 50 * ((local.hour >= 9) & (local.hour < 19) & (local.dayofweek < 6))
+    shop = 10 + 50 * ((local.hour >= 9) & (local.hour < 19) & (local.day_of_week < 6))
     yield series_case("shop in summer time", local, shop + noise(), rng, 1)
     minutes = pd.date_range("2024-01-01", periods=n, freq="min")
     yield series_case("minutes", minutes, 9 * np.sin(t / 229) + noise(0.2), rng, 0.2)
@@ -105,7 +105,7 @@ def series(rng, n=ROWS):
 def short_series(rng):
     t = np.arange(730)
     days = pd.date_range("2022-01-01", periods=730)
-    sales = 200 + 0.1 * t + 60 * (days.dayofweek >= 5) + 30 * np.sin(2 * np.pi * t / 365)
+    sales = 200 + 0.1 * t + 60 * (days.day_of_week >= 5) + 30 * np.sin(2 * np.pi * t / 365)
     yield series_case("two years of days", days, sales + rng.normal(0, 5, 730), rng, 5)
     t = np.arange(240)
     months = pd.date_range("2000-01-01", periods=240, freq="MS")

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -74,12 +74,13 @@ class Readings:
 
     def take(self, rows: Ints, offsets: Ints) -> "Readings":
         """Those rows, in groups of their own."""
-        learn, time, local_time = (
-            None if part is None else part[rows]
-            for part in (self.learn, self.time, self.local_time)
-        )
-        return Readings(
-            self.values[rows], offsets, learn, time, local_time, self.period, self.names
+        return replace(
+            self,
+            values=self.values[rows],
+            offsets=offsets,
+            learn=None if self.learn is None else self.learn[rows],
+            time=None if self.time is None else self.time[rows],
+            local_time=None if self.local_time is None else self.local_time[rows],
         )
 
 

@@ -30,7 +30,7 @@ def about_centre(readings: Readings) -> Readings:
 
 
 def along_series(readings: Readings) -> Readings:
-    """Follows a series round and round. A guide of many readings keeps a spike from adding a turn."""
+    """Follows a series round and round. Its guide is a mean, so that no spike adds a turn."""
     if (period := readings.period) is None:
         return readings
     offsets, rows = readings.offsets, np.arange(len(readings))

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import DAY, Floats, Ints
+from ..arrays import DAY, Floats, Ints, Mask
 from . import grouped
 
 WEEK = 7 * DAY
 YEAR = 365.2425 * DAY
-CALENDAR = {"daily": DAY, "weekly": WEEK, "yearly": YEAR}
+CALENDAR: dict[str, float] = {"daily": DAY, "weekly": WEEK, "yearly": YEAR}
 FEWEST_CYCLES = 4
 """With fewer, one wrong reading would echo in the others."""
 
@@ -24,7 +24,7 @@ def usual_intervals(times: Ints, offsets: Ints) -> Floats:
     return np.nan_to_num(usual, nan=1)
 
 
-def is_testable(period: Floats | float, sizes: Ints, interval: Floats) -> NDArray[np.bool_]:
+def is_testable(period: Floats | float, sizes: Ints, interval: Floats) -> Mask:
     """Whether groups of these sizes see enough cycles, and enough of each."""
     return (period >= 1.9 * interval) & (sizes * interval >= 0.95 * FEWEST_CYCLES * period)
 
@@ -40,8 +40,7 @@ def phases(elapsed: Floats, offsets: Ints, period: Floats, interval: Floats) -> 
 
 def since_start(time: Ints, offsets: Ints) -> Floats:
     start = grouped.reduce(np.minimum, time, offsets)
-    elapsed: Floats = time - grouped.each(start, offsets)
-    return elapsed
+    return time - grouped.each(start, offsets)
 
 
 def middle_of_others(
@@ -51,10 +50,7 @@ def middle_of_others(
 
     A reading must not vouch for itself: among few, it would often be its own median.
     """
-    result: NDArray[Any] = (
-        middle + (low - np.minimum(np.maximum(values, low), high) + high - middle) / 2
-    )
-    return result
+    return middle + (low - np.minimum(np.maximum(values, low), high) + high - middle) / 2
 
 
 def middles(values: NDArray[Any], offsets: Ints) -> list[Floats]:
@@ -64,17 +60,16 @@ def middles(values: NDArray[Any], offsets: Ints) -> list[Floats]:
     return [grouped.quantile(ordered, offsets, share) for share in (below, 0.5, 1 - below)]
 
 
-def strongest_periods(signal: Floats, elapsed: Floats, offsets: Ints, interval: Floats) -> Floats:
+def strongest_periods(
+    signal: NDArray[Any], elapsed: Floats, offsets: Ints, interval: Floats
+) -> Floats:
     """The lag at which each group's centred, bounded `signal` best repeats itself.
 
     NaN if there is none, or if it is one of the CALENDAR, which are tried anyway.
     """
-    slot = elapsed / grouped.each(interval, offsets) + 0.5
-    (slot, starts), signal = (
-        grouped.select(slot, offsets, slot < _SEARCHED),
-        signal[slot < _SEARCHED],
-    )
-    slot, group = slot.astype(np.int64), grouped.numbers(starts)
+    slot = (elapsed / grouped.each(interval, offsets) + 0.5).astype(np.int64)
+    signal, starts = grouped.select(signal, offsets, slot < _SEARCHED)
+    slot, group = slot[slot < _SEARCHED], grouped.numbers(starts)
     lengths = grouped.reduce(np.maximum, slot, starts, empty=0) + 1
     usable = (lengths >= 2 * FEWEST_CYCLES) & (lengths <= 10 * np.diff(starts))
     widths = np.where(usable, 2 ** np.ceil(np.log2(1.5 * lengths)), 0).astype(np.int64)
@@ -87,7 +82,8 @@ def strongest_periods(signal: Floats, elapsed: Floats, offsets: Ints, interval: 
         likeness = np.fft.irfft(np.abs(np.fft.rfft(grid)) ** 2)[:, : width // 3]
         lags[alike] = _best_lags(likeness / likeness[:, :1], lengths[alike, None])
     periods: Floats = lags * interval
-    return np.where(np.isin(periods, list(CALENDAR.values())), np.nan, periods)
+    is_calendar = np.isclose(periods[:, None], list(CALENDAR.values()), rtol=0.015).any(axis=1)
+    return np.where(is_calendar, np.nan, periods)
 
 
 def _best_lags(likeness: Floats, lengths: Floats) -> Floats:
@@ -106,8 +102,10 @@ def _best_lags(likeness: Floats, lengths: Floats) -> Floats:
     )
     while (fits := (multiple + 0.25) * best < np.minimum(lengths / 2, len(lag))).any():
         near = np.abs(lag - multiple * best) <= best / 4
-        peak = np.where(near, likeness, -1).argmax(axis=1, keepdims=True)
-        best, multiple = np.where(fits, peak / multiple, best), multiple * 2
+        top = np.where(near, likeness, 0)
+        top = np.maximum(top - top.max(axis=1, keepdims=True) / 2, 0)
+        peak = (top * lag).sum(axis=1, keepdims=True) / top.sum(axis=1, keepdims=True)
+        best, multiple = np.where(fits & (peak > 0), peak / multiple, best), multiple * 2
     whole = np.abs(best - best.round()) * lengths < np.maximum(best, 0.03 * best**2)
     lags = np.full(len(found), np.nan)
     lags[found] = np.where(whole, best.round(), best)[:, 0]

@@ -53,7 +53,7 @@ class GeoBounds(Detector):
             east += 360 * (east < west)
             low, high = np.array([west, south]), np.array([east, north])
             turned = _turned_to(points, (west + east) / 2)
-            outside = ((turned < low) | (turned > high)).any(axis=1)
+            outside: Mask = np.logical_or(*((turned < low) | (turned > high)).T)
 
             def band(rows: Ints) -> Band:
                 corners = (np.tile(corner, (len(rows), 1)) for corner in (low * np.nan, low, high))

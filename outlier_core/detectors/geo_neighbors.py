@@ -129,7 +129,4 @@ def _places(points: Floats, group: Ints) -> tuple[Ints, Ints]:
 
 def _query(tree: Any, spots: Floats, count: int) -> tuple[Floats, Ints]:
     within_group = 3 * sphere.RADIUS_KM
-    found: tuple[Floats, Ints] = tree.query(
-        spots, range(1, count + 1), distance_upper_bound=within_group, workers=-1
-    )
-    return found
+    return tree.query(spots, range(1, count + 1), distance_upper_bound=within_group, workers=-1)

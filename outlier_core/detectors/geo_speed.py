@@ -30,13 +30,14 @@ class GeoSpeed(Detector):
         return reference.reference_first(self._judge_tracks, readings)
 
     def _judge_tracks(self, readings: Readings) -> Verdict:
+        from .kernels import read_only
         from .kernels.feasible_path import longest_paths
 
         readings = reference.split(readings)
         offsets = readings.offsets
         track = Track.of(readings, sphere.vectors(readings.values))
-        arrays = (np.require(part, requirements="CW") for part in (track.time, track.tick, offsets))
-        path = track.path(longest_paths(track.xyz, *arrays, self.max_kmh / HOUR))
+        xyz, time, tick, starts = map(read_only, (track.xyz, track.time, track.tick, offsets))
+        path = track.path(longest_paths(xyz, time, tick, starts, self.max_kmh / HOUR))
         alone = np.diff(offsets) < 2
         score = np.where(grouped.each(alone, offsets), np.nan, path.kmh(np.arange(len(readings))))
 

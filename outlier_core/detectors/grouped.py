@@ -25,8 +25,7 @@ def each(per_group: NDArray[Any], offsets: Ints) -> NDArray[Any]:
 def ranges(starts: Ints, sizes: Ints) -> Ints:
     """The numbers of `sizes` rows from each of `starts`, end to end."""
     offsets = offsets_of(sizes)
-    rows: Ints = np.arange(offsets[-1]) + each(starts - offsets[:-1], offsets)
-    return rows
+    return np.arange(offsets[-1]) + each(starts - offsets[:-1], offsets)
 
 
 def reduce(ufunc: np.ufunc, values: NDArray[Any], offsets: Ints, empty: float = np.nan) -> Floats:

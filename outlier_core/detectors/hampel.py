@@ -30,10 +30,11 @@ class Hampel(Statistical):
     """How many robust deviations from the window's median are too many."""
 
     def fit(self, readings: Readings) -> Fit:
+        from .kernels import read_only
         from .kernels.sliding_window import slide
 
         check_time(readings, "hampel's window", self.window)
-        values = np.require(readings.values, requirements="CW")
+        values = read_only(readings.values)
         median, sigma, score = (np.empty(len(values)) for _ in range(3))
         tied = np.empty(len(values), bool)
 
@@ -45,7 +46,7 @@ class Hampel(Statistical):
             untested = few | is_noise(sigma[part], median[part])
             sigma[part][untested] = np.nan
             score[part] = (values[part] - median[part]) / sigma[part]
-            return [np.count_nonzero(few), np.count_nonzero(untested & ~few)]
+            return [int(few.sum()), int((untested & ~few).sum())]
 
         counts = batches.in_threads(fill, range(0, len(values), batches.ROWS))
         reasons = f"{too_few(_FEWEST)} in its window", "all values in its window are equal"
@@ -62,12 +63,13 @@ class Hampel(Statistical):
             return Explanation(["spike"] * len(rows), reasons)
 
         steps = steps_around(self.threshold, DEVIATION_STEPS)
-        return Fit(
-            score, self.threshold, band, explain, steps, {why: int(n) for why, n in totals if n}
-        )
+        return Fit(score, self.threshold, band, explain, steps, {why: n for why, n in totals if n})
 
     def _windows(self, readings: Readings, part: slice) -> tuple[Ints, Ints]:
         """Where each row's window starts and ends."""
+        from .kernels import read_only
+        from .kernels.sliding_window import time_windows
+
         rows, offsets = np.arange(part.start, part.stop), readings.offsets
         lowest, highest = readings.group_of(rows[[0, -1]])
         offsets = offsets[lowest : highest + 2]
@@ -76,10 +78,5 @@ class Hampel(Statistical):
         if isinstance(self.window, int):
             starts = rows - self.window // 2
             return np.maximum(starts, first), np.minimum(starts + self.window, end)
-
-        from .kernels.sliding_window import time_windows
-
         half = self.window // timedelta(microseconds=2)
-        return time_windows(
-            np.require(readings.time, requirements="CW"), rows, first.copy(), end.copy(), half
-        )
+        return time_windows(read_only(readings.moments), rows, first.copy(), end.copy(), half)

@@ -74,7 +74,7 @@ class Mahalanobis(Statistical):
             worst, names = blame(rows)[0], readings.names or range(1, width + 1)
             cells = np.arange(len(rows)), worst
             reasons = wording.sentences(
-                "The row is {} robust deviations from the joint fit. {} fits worst: it is {}, not {}.",
+                "The row is {} deviations from the joint fit. {} fits worst: it is {}, not {}.",
                 wording.rounded(score[rows], digits=2),
                 [names[column] for column in worst],
                 wording.exact(shown[cells]),
@@ -104,7 +104,7 @@ class _Shape:
         # A column of mostly one value is constant in the core. It keeps its stand-in spread of 1.
         own = np.einsum("gii->gi", covariance)
         own[:] = np.maximum(own * (1 + _RIDGE) + _RIDGE, tied)
-        return cls(centre, np.linalg.inv(covariance))
+        return cls(centre, np.linalg.inv(covariance).astype(float))
 
     def squares(self, rows: Floats, offsets: Ints) -> Floats:
         away, total = np.ascontiguousarray((rows - grouped.each(self.centre, offsets)).T), 0.0

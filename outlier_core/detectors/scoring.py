@@ -132,7 +132,7 @@ MEAN_AD_UNITS = "deviations (from the mean absolute deviation, as most values ar
 def or_mean_deviation(
     sigma: Floats, values: Floats, offsets: Ints, centre: Floats
 ) -> tuple[Floats, Mask]:
-    """Where most of a group's values are equal, a robust spread is 0. This stands in, and says where."""
+    """Stands in for a robust spread that is 0, as most values are equal, and says where."""
     tied = is_noise(sigma, centre)
     if tied.any():
         mean_deviation = grouped.means(distances(values, offsets, centre), offsets)

@@ -41,7 +41,7 @@ class Seasonal(Statistical):
 
     method: Literal["seasonal"] = "seasonal"
     periods: Annotated[list[RowsOrDuration] | None, listed(int | str | list[int | str])] = None
-    """Cycle lengths, as durations such as 1D or as numbers of rows. Default: found from the data."""
+    """Cycle lengths, in rows or as durations such as 1D. Default: found from the data."""
     threshold: Positive = 4
     """How many robust deviations from the expected value are too many."""
 
@@ -82,6 +82,7 @@ class Seasonal(Statistical):
 
     def _stated(self, series: "_Series") -> dict[str, Floats]:
         named = {}
+        length: float | Floats
         for period in self.periods or []:
             if isinstance(period, timedelta):
                 name, length = spell_duration(period), period / timedelta.resolution
@@ -111,28 +112,31 @@ class _Series:
         return cls(readings.values, offsets, learn, elapsed, interval, readings.learnt_sizes())
 
     def find_periods(self) -> dict[str, Floats]:
-        """Tries the calendar's cycles and the series' own, and keeps those that explain it better."""
-        rough = self.values - self._trend(
-            self.values, self.sizes * self.interval / cycles.FEWEST_CYCLES
-        )
-        signal, elapsed = (
-            grouped.select(part, self.offsets, self.learn)[0] for part in (rough, self.elapsed)
-        )
-        offsets = grouped.offsets_of(self.sizes)
-        scale = grouped.each(robust_spread(signal, offsets)[1], offsets)
-        signal = np.nan_to_num(signal / scale).clip(-2, 2)
-        own = cycles.strongest_periods(signal, elapsed, offsets, self.interval)
-        tried = {f"a {name} cycle": period for name, period in cycles.CALENDAR.items()}
+        """Tries the series' own cycle and the calendar's, and keeps those that help."""
+        tried: dict[str, Floats | float] = {"a cycle of its own": self._own_periods()}
+        tried |= {f"a {name} cycle": period for name, period in cycles.CALENDAR.items()}
         kept: dict[str, Floats] = {}
-        for name, length in {**tried, "a cycle of its own": own}.items():
+        least = np.full(len(self.sizes), np.inf)
+        for name, length in tried.items():
             period = np.where(cycles.is_testable(length, self.sizes, self.interval), length, np.nan)
-            if not np.isnan(period).all():
-                both = [*kept.values(), period]
-                without = self._surprise(self.expect(both[:-1], self._block(both)))
-                kept[name] = np.where(
-                    self._surprise(self.expect(both)) < _GAIN * without, period, np.nan
-                )
+            if np.isnan(period).all():
+                continue
+            both = [*kept.values(), period]
+            left = self._surprise(self.expect(both))
+            # The first cycle is set against a trend that is too stiff to follow it.
+            rival = least.copy()
+            if (first := np.isinf(least)).any():
+                rival[first] = self._surprise(self.expect([], self._block(both)))[first]
+            helps = (left < _GAIN * rival) & (period > 0)
+            kept[name], least[helps] = np.where(helps, period, np.nan), left[helps]
         return kept
+
+    def _own_periods(self) -> Floats:
+        rough = self._trend(self.values, self.sizes * self.interval / cycles.FEWEST_CYCLES)
+        signal, offsets = grouped.select(self.values - rough, self.offsets, self.learn)
+        signal = np.nan_to_num(signal / grouped.each(robust_spread(signal, offsets)[1], offsets))
+        elapsed, _ = grouped.select(self.elapsed, self.offsets, self.learn)
+        return cycles.strongest_periods(signal.clip(-2, 2), elapsed, offsets, self.interval)
 
     def expect(self, periods: list[Floats], block: Floats | None = None) -> Floats:
         """Fits the trend and each profile in turn to what the others leave."""
@@ -146,26 +150,31 @@ class _Series:
                 profile[:] = self._profile(rest, phase, count, without_own=last_turn) * used
             if not last_turn:
                 trend = self._trend(self.values - profiles.sum(axis=0), block)
-        expected: Floats = trend + profiles.sum(axis=0)
-        return expected
+        return trend + profiles.sum(axis=0)
 
     def _surprise(self, expected: Floats) -> Floats:
         sizes = np.sqrt(np.abs(self.values - expected))
         return grouped.means(*grouped.select(sizes, self.offsets, self.learn))
 
     def _block(self, periods: list[Floats]) -> Floats:
-        """The time that one point of the trend stands on: whole cycles, so that none shows in it."""
+        """The time that one point of the trend stands on: whole cycles, so none shows in it."""
         longest = np.fmax.reduce([self.interval * np.nan, *periods])
         whole = longest * np.ceil(_SHORTEST_BLOCK * self.interval / longest)
         return np.where(np.isnan(whole), _PLAIN_BLOCK * self.interval, whole)
 
     def _phases(self, period: Floats) -> tuple[Ints, int, Mask]:
-        slot, slots = cycles.phases(self.elapsed, self.offsets, period, self.interval)
+        # Readings fall all over a cycle that is no whole number of them, so finer slots fit closer.
+        per_cycle = period / self.interval
+        is_loose = (per_cycle % 1 > 0) & (period != cycles.YEAR)
+        slot_time = self.interval / np.where(
+            is_loose, np.clip(self.sizes / per_cycle / 12, 1, 4), 1
+        )
+        slot, slots = cycles.phases(self.elapsed, self.offsets, period, slot_time)
         starts, used = grouped.offsets_of(slots), grouped.each(~np.isnan(period), self.offsets)
         return slot + grouped.each(starts[:-1], self.offsets), starts[-1], used
 
     def _by_key(self, keys: Ints, count: int) -> tuple[Ints, Ints]:
-        """The rows to learn from in the order of their keys, and the offsets of all `count` keys."""
+        """The rows to learn from in order of their keys, and the offsets of all the keys."""
         rows, _ = grouped.select(np.arange(len(keys)), self.offsets, self.learn)
         sizes = np.bincount(keys[rows], minlength=count)
         return rows[grouped.regroup(keys[rows])[0]], grouped.offsets_of(sizes)
@@ -181,7 +190,7 @@ class _Series:
         return middle
 
     def _trend(self, rest: Floats, block: Floats) -> Floats:
-        """A line through the medians of blocks of time, smoothed so that one odd block leaves no mark."""
+        """A line through the medians of blocks of time, on which one odd block leaves no mark."""
         rows, offsets = grouped.select(np.arange(len(rest)), self.offsets, self.learn)
         end = grouped.reduce(np.maximum, self.elapsed[rows], offsets) + self.interval
         last = np.maximum(np.nan_to_num(np.floor(end / block + 1e-9)) - 1, 0)
@@ -206,5 +215,4 @@ class _Series:
         left = np.maximum(np.minimum(knot, final - 1), first).clip(max=len(when) - 1)
         right = np.minimum(left + 1, final)
         along = np.nan_to_num((self.elapsed - when[left]) / (when[right] - when[left])).clip(-1, 2)
-        trend: Floats = level[left] + along * (level[right] - level[left])
-        return trend
+        return level[left] + along * (level[right] - level[left])

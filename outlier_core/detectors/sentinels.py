@@ -42,8 +42,7 @@ def find_sentinels(readings: Readings) -> Verdict:
             suspects[index] = groups
 
     def rows_of(index: int, groups: Mask) -> Mask:
-        holds: Mask = (values == _CODES[index]) & grouped.each(groups, offsets)
-        return holds
+        return (values == _CODES[index]) & grouped.each(groups, offsets)
 
     flagged = np.zeros(len(values), bool)
     if suspects:
@@ -101,8 +100,7 @@ def _is_code(index: int, count: Ints, real: Floats, offsets: Ints) -> Mask:
     if possible:
         # -1 among counts from 0 is just the next number down.
         far &= recurs & (gap > 8) & (high > low)
-    found: Mask = far | (plain & (size == 0))
-    return found
+    return far | (plain & (size == 0))
 
 
 def _is_price_list(values: Floats, offsets: Ints) -> Mask:

@@ -30,10 +30,7 @@ def km_between(one: Floats, other: Floats) -> Floats:
 def centres(xyz: Floats, offsets: Ints) -> Floats:
     """A place amid each group's points, which a minority cannot move far."""
     middle = np.column_stack([grouped.medians(axis, offsets) for axis in xyz.T])
-    on_surface: Floats = (
-        middle * RADIUS_KM / np.linalg.norm(middle, axis=1, keepdims=True).clip(1e-9)
-    )
-    return on_surface
+    return middle * RADIUS_KM / np.linalg.norm(middle, axis=1, keepdims=True).clip(1e-9)
 
 
 def degrees(xyz: Floats, readings: Readings, rows: Ints) -> Floats:

@@ -53,7 +53,7 @@ class ZScore(Statistical):
 
 def standard_deviations(values: Floats, offsets: Ints, mean: Floats) -> Floats:
     away = distances(values, offsets, mean)
-    # Squares of very large or small numbers leave the range of a float; shares of the largest don't.
+    # Squares of extreme numbers leave the range of a float. Shares of the largest don't.
     largest = grouped.reduce(np.maximum, away, offsets)
     away /= grouped.each(largest, offsets)
     squares = grouped.reduce(np.add, np.square(away, out=away), offsets)

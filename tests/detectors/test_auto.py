@@ -28,6 +28,8 @@ SERIES = {
     "level shifts": 40 * (T // 330 % 3),
     "nightly job": 80 * (T % 24 == 2),
     "flood": 500 * np.exp(-(((T - 1200) / 6) ** 2)),
+    "short flood": 90 * np.exp(-(((T - 1200) / 3) ** 2)),
+    "flash flood": 300 * (T >= 1200) * np.exp(-np.abs(T - 1200) / 5),
 }
 
 
@@ -104,6 +106,8 @@ def test_a_frozen_sensor_is_stuck_but_night_is_not(judge, flagged, rng):
     warmth[700:712] = warmth[700]
     found = judge(warmth, every="h")
     assert (found.row.tolist(), set(found.cause)) == (list(range(701, 712)), {"stuck"})
+    warmth[700:712] = 85
+    assert flagged(warmth, every="h") == list(range(700, 712))
     solar = np.clip(DAY * rng.normal(100, 5, ROWS), 0, 80)
     assert flagged(solar, every="h") == []
     total = (rng.gamma(4, 2, ROWS) * ((T < 500) | (T > 560))).cumsum()
@@ -120,10 +124,12 @@ def test_a_wind_vane_may_go_round_and_round(judge, rng):
 
 
 def test_sensitivity_moves_the_limit(flagged, rng):
-    values = rng.normal(size=ROWS).clip(-3, 3)
-    values[:3] = 4, -5.6, 30
-    found = [flagged(values, sensitivity=level) for level in ("low", "normal", "high")]
-    assert found == [[2], [1, 2], [0, 1, 2]]
+    values = 10 * DAY + rng.uniform(-1, 1, ROWS)
+    values[100:1300:100] += np.arange(2, 8, 0.5)
+    low, normal, high = (
+        set(flagged(values, every="h", sensitivity=s)) for s in ("low", "normal", "high")
+    )
+    assert set() < low < normal < high <= set(range(100, 1300, 100))
 
 
 @pytest.mark.parametrize(

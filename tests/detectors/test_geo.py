@@ -18,7 +18,7 @@ SQUARE_WITH_HOLE = {
 
 
 def town(rng, lon, lat, size=500):
-    return [lon, lat] + rng.normal(0, 0.01, (size, 2))
+    return rng.normal([lon, lat], 0.01, (size, 2))
 
 
 def drive(rng, size=400):

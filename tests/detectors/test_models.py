@@ -18,13 +18,13 @@ def test_a_spike_has_no_seasonal_echo(judge, keys):
 @pytest.mark.parametrize("method", ["seasonal", "auto"])
 def test_the_phase_comes_from_the_time(judge, method):
     days = pd.date_range("2024-01-01", periods=35).delete(16)
-    assert judge(np.where(days.dayofweek < 5, 100, 20), method, time=days).empty
+    assert judge(np.where(days.day_of_week < 5, 100, 20), method, time=days).empty
 
 
 def test_seasonal_finds_a_holiday_that_auto_leaves(judge, flagged, rng):
     time = pd.date_range("2024-03-04", periods=24 * 70, freq="h", tz="Europe/Berlin")
-    is_open = (time.hour >= 8) & (time.hour < 18) & (time.dayofweek < 5)
-    holiday = is_open & (time.dayofyear == 122)
+    is_open = (time.hour >= 8) & (time.hour < 18) & (time.day_of_week < 5)
+    holiday = is_open & (time.day_of_year == 122)
     values = 20 + 60 * (is_open & ~holiday) + np.arange(len(time)) / 50 + rng.normal(size=len(time))
     found = judge(values, "seasonal", time=time, threshold=5)
     assert found.row.tolist() == np.flatnonzero(holiday).tolist()

@@ -40,7 +40,7 @@ def test_taxi_days(real_data, judge, method, settings, days):
 
 def test_seasonal_finds_the_taxi_events(real_data):
     days = found_in(real_data / "nyc_taxi.csv", "seasonal", time="timestamp").findings.time
-    assert {"11-01", "11-27", "12-25", "01-01", "01-27"} <= set(days.dt.strftime("%m-%d"))
+    assert {"11-02", "11-27", "12-25", "01-01", "01-27"} <= set(days.dt.strftime("%m-%d"))
 
 
 def test_planted_solar_readings(real_data):

@@ -22,8 +22,8 @@ _THINNING = 5.5
 """How many times the tail's own pace a gap must be."""
 _NARROWEST_GAP, _WIDEST_GAP = 1.5, 4.5
 """The limit lies between these multiples of the last real value's distance from the median."""
-_ENOUGH = 14
-"""With fewer values off the median, the limit widens in proportion."""
+_ENOUGH = 15
+"""With fewer values off the median, the limit widens."""
 _MODE_ROWS, _MODE_SHARE = 8, 0.005
 """So many values close together beyond a gap are a second kind of thing, and no fault."""
 
@@ -154,9 +154,9 @@ class _Tail:
         gap = np.clip(gap, _NARROWEST_GAP + 30 / real, None).clip(max=_WIDEST_GAP)
 
         # A short side borrows from the long one, and a few values prove little about either.
-        across = -self.away(group, self.sizes[group] - 1 - np.minimum(depth + real // 4, real // 3))
+        across = -self.away(group, self.sizes[group] - 1 - np.maximum(real // 4 - 1, 0))
         reach = np.maximum(reach, across)
-        doubt = np.maximum(_ENOUGH / np.maximum(self.off_centre[group] - depth, 3), 1)
+        doubt = np.maximum(_ENOUGH / np.maximum(self.off_centre[group] - depth, 3), 1) ** 1.3
         limit: Floats = reach * gap * doubt
         # Counts and coarse readings may always go a few notches further.
         notch = np.where(inward[:, :-1] > inward[:, 1:], -np.diff(inward), reach[:, None]).min(

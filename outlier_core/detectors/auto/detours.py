@@ -51,6 +51,7 @@ def detours(track: Track) -> tuple[Floats, Floats]:
     leg = km / reach
 
     score = np.maximum(_out_and_back(track, km, leg, linked), _off_course(track, km, reach, linked))
+    _spare_good_fixes(score, track)
     # An end has one leg, so that must be far faster than any other that is not part of a detour.
     wrong = score > LOWEST_CUTOFF
     rows, legs, fastest = ends(leg, wrong, linked, offsets)
@@ -72,7 +73,6 @@ def _out_and_back(track: Track, km: Floats, leg: Floats, linked: Mask) -> Floats
         is_detour = 2 * track.km(starts - 1, last + 1) < np.minimum(km[starts], km[last + 1])
         for place in range(length):
             np.maximum.at(score, starts + place, np.minimum(leg[starts], leg_out[last]) * is_detour)
-    _spare_good_fixes(score, track)
     return score
 
 

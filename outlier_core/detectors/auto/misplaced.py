@@ -29,8 +29,9 @@ _MISTAKES = (
     _Mistake("sign_flip", "both signs flipped", (0, 1), (-1, -1)),
 )
 _FAR = 4
-"""A mirrored point is so many times further from the centre than the bulk, and than its true place."""
+"""A mirrored point is so many times further from the centre than the bulk and its true place."""
 _PRECISE = 300
+"""Landing very near means within one in so many parts of the way back."""
 _BESIDE_ZERO_KM = 1
 
 

@@ -15,6 +15,7 @@ MOTIONS = (
     *(f"it has a {name} cycle" for name in cycles.CALENDAR),
     "it has a cycle of its own",
 )
+SLOPE = 1
 _WINDOW = 7
 _LONGEST_SLOPE, _LONGEST_GAP = 4, 100
 """How many usual intervals a slope, and a cycle, is trusted across."""
@@ -54,13 +55,14 @@ def surprise(misses: Singles, steps: Steps) -> Floats:
 def _models(steps: Steps, elapsed: Floats) -> Iterator[tuple[int, Floats, Singles]]:
     """Each model's place in MOTIONS, its groups' periods, and the steps it expects."""
     offsets, interval = steps.offsets, steps.interval
-    slope = nearby_medians(steps.sizes / np.maximum(steps.stride, 0.1), offsets)
-    yield 1, np.full(len(interval), DAY), slope * np.minimum(steps.stride, _LONGEST_SLOPE)
+    slope = nearby_medians(steps.sizes / steps.stride.clip(0.1), offsets)
+    yield SLOPE, np.full(len(interval), DAY), slope * np.minimum(steps.stride, _LONGEST_SLOPE)
 
     signal = np.clip(steps.sizes, -4, 4)
     signal -= grouped.each(grouped.means(signal, offsets), offsets)
     own = cycles.strongest_periods(signal, elapsed, offsets, interval)
-    for number, period in enumerate((*cycles.CALENDAR.values(), own), start=2):
+    periods: list[float | Floats] = [*cycles.CALENDAR.values(), own]
+    for number, period in enumerate(periods, start=SLOPE + 1):
         if (testable := cycles.is_testable(period, np.diff(offsets), interval)).any():
             cycle = np.where(testable, period, np.nan)
             yield (

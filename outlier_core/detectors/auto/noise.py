@@ -7,6 +7,7 @@ the level, the stretch of time, the phase of the cycle, and the time since the l
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...arrays import Floats, Ints
 from .. import grouped
@@ -52,19 +53,24 @@ def noise_of(misses: Singles, steps: Steps, level: Singles, phase: Floats) -> Fl
 
 
 def _growth(
-    size: Floats, weight: Floats, level: Singles, rank: Ints, edges: list[Floats], offsets: Ints
+    size: Floats,
+    weight: Floats,
+    level: Singles,
+    rank: NDArray[np.int8],
+    edges: list[Floats],
+    offsets: Ints,
 ) -> Floats:
-    """Noise often grows as a power of the level: its root for counts, the level itself for sales."""
+    """Noise often grows as a power of the level: its root for counts, all of it for sales."""
     least, low, middle, high = (edges[_KINDS * sixths // 6] for sixths in (0, 1, 3, 5))
     key = grouped.numbers(offsets) * 3 + rank // (_KINDS // 3)
     thirds = _factors(*_typical(size, weight, key, 3 * len(low)))[0]
     power = np.nan_to_num(np.log(thirds[2::3] / thirds[::3]) / np.log(high / low)).clip(0, 1)
     ratio = np.maximum(level, grouped.each(least, offsets)) / grouped.each(middle, offsets)
-    return np.asarray(ratio ** grouped.each(power * (least > 0), offsets))
+    return ratio ** grouped.each(power * (least > 0), offsets)
 
 
 def _stretches(size: Floats, weight: Floats, offsets: Ints) -> Floats:
-    """Where noise sets in or dies down, a row goes by the louder side, unless it is plainly quiet."""
+    """Where noise sets in or dies down, a row goes by the louder side, unless plainly quiet."""
     # Empty chunks between groups keep their stretches apart.
     chunks = grouped.offsets_of(np.diff(offsets) // _CHUNK + _CHUNKS + 1)
     chunk = grouped.places(offsets) // _CHUNK + grouped.each(chunks[:-1], offsets)
@@ -100,5 +106,4 @@ def _factors(typical: Floats, count: Floats) -> Floats:
     """An effect within what chance gives is dropped, and a clear one is kept nearly whole."""
     effect = np.log(np.maximum(typical, _QUIETEST))
     chance = np.where(effect > 0, 2, 3) ** 2 / count
-    factors: Floats = np.exp(np.nan_to_num(effect * np.maximum(1 - chance / effect**2, 0)))
-    return factors
+    return np.exp(np.nan_to_num(effect * np.maximum(1 - chance / effect**2, 0)))

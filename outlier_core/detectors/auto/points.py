@@ -27,7 +27,7 @@ _AS_TRACK = (
 
 def fit_points(readings: Readings, cutoff: float) -> Fit:
     # 0,0 may be a large share of the rows, and must not pass for part of the cloud.
-    real = readings.values.any(axis=1)
+    real = (readings.values[:, 0] != 0) | (readings.values[:, 1] != 0)
     learn = real if readings.learn is None else real & readings.learn
     cloud = Cloud.of(replace(readings, learn=None if learn.all() else learn), _NEIGHBOURS)
     limit = _isolation_limits(cloud)
@@ -63,7 +63,9 @@ def _isolation_limits(cloud: Cloud) -> Floats:
         real = real & (cloud.spacing <= grouped.each(np.fmax(tail / 2, 2 * wide), readings.offsets))
     # An even spread has no tail, and a sprawl has no end of one: the cloud's own size bounds both.
     radius, doubt = cloud.radius(1 - rare), 1 + 15 / sizes
-    narrowest = np.maximum(2.5 * doubt * wide, np.minimum(radius / 2, 40 * wide))
+    narrowest = np.maximum(
+        2.5 * doubt * wide, np.minimum(radius * (0.45 + 6 / np.sqrt(sizes)), 40 * wide)
+    )
     return np.fmin(np.fmax(tail, narrowest), 1.6 * doubt * radius).clip(_NEAR_KM)
 
 

@@ -8,7 +8,7 @@ from ...arrays import Floats, Ints, Mask
 from .. import batches, grouped, wording
 from ..base import Band, Explanation, Readings
 from . import spikes
-from .motion import best_motion, nearby_medians, surprise
+from .motion import SLOPE, best_motion, nearby_medians, surprise
 from .noise import noise_of
 from .parts import LOWEST_CUTOFF
 from .spikes import REACH, Course
@@ -79,11 +79,11 @@ class Series:
             place = every, REACH + side * distance
             weight = good[place] / distance
             total, weights = total + np.nan_to_num(level[place]) * weight, weights + weight
-        return np.asarray(total / weights)
+        return total / weights
 
     def explain(self, rows: Ints, shown: Floats, band: Band) -> Explanation:
         reasons = wording.sentences(
-            "{} jumps {} the {} that its neighbours suggest, where this series strays by {} at most.",
+            "{} jumps {} the {} that its neighbours suggest, when up to {} off is normal.",
             wording.exact(shown),
             wording.sides(self.score[rows]),
             wording.rounded(band.expected, shown),
@@ -93,7 +93,7 @@ class Series:
 
 
 def _pieces(offsets: Ints) -> list[Ints]:
-    """Batches of (group, start, end). A long group is cut evenly, whatever other groups there are."""
+    """Batches of (group, start, end). A long group is cut evenly, whatever the others."""
     sizes = np.diff(offsets)
     counts = np.where(sizes > _FEWEST_MOVES, -(-sizes // batches.ROWS), 0)
     cuts = grouped.offsets_of(counts)
@@ -113,9 +113,10 @@ def _judge(readings: Readings) -> tuple[Course, Floats, Floats, Ints]:
     course = Course(readings.values / unit, motion.steps, linked)
     noise = noise_of(misses, steps, nearby_medians(singles(course.values), offsets), motion.phase)
 
-    heights = spikes.lone_spikes(misses).astype(float)
-    spikes.add_bursts(heights, course, np.flatnonzero(np.abs(misses) > 2.5 * noise))
-    limit, heaviness = spike_limits(heights, noise, misses, offsets, steps.counted)
+    heights, peaks = spikes.heights_of(
+        misses, noise, course, grouped.each(motion.kind == SLOPE, offsets)
+    )
+    limit, heaviness = spike_limits(peaks, noise, misses, offsets, steps.counted)
     # An end has one neighbour, so it must jump further than the series ever shifts its level.
     ends, legs, shift = spikes.ends(
         np.abs(misses), np.abs(heights) > LOWEST_CUTOFF * limit, linked, offsets

@@ -35,7 +35,7 @@ def plain_powers(values: Floats, usual: Floats, low: Floats, high: Floats) -> Fl
 
 
 def is_slipped_copy(quartiles: list[Floats], usual: list[Floats]) -> Mask:
-    """Whether a crowd of values has both the size and the spread of the usual ones, once rescaled."""
+    """Whether a crowd of values, once rescaled, has the size and spread of the usual ones."""
     power = powers(quartiles[1], usual[1])
     low, middle, high = (unslipped(part, power) for part in quartiles)
     width, usual_width = np.abs(high - low), np.abs(usual[2] - usual[0])

@@ -26,7 +26,7 @@ def spike_limits(
     normal = _NORMAL_FENCE * (1 + 2 / np.sqrt(count))
     fence = _fences(heights / noise, offsets, counted, normal)
     heaviness = fence / normal
-    # A series with a heavy tail surprises in its calm hours too, so no limit is far below its usual.
+    # A series with a heavy tail surprises in its calm hours too, so its limits get a floor.
     # The shorter it is, the less it can prove a light tail; the longer, the larger its surprises.
     wanted = 10 * (heaviness - 1.28) + 100 / np.sqrt(count)
     multiple = np.minimum(wanted, np.minimum(2.1 * np.log10(count / 40), _LARGE_STEPS))

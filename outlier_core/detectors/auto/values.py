@@ -1,5 +1,7 @@
 """A measured column: as a series where its rows form one, and otherwise as a set of values."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ...arrays import Floats, Ints, Mask
@@ -18,8 +20,7 @@ _AS_SERIES = "A series, and {}: a fault must jump away from its neighbours and b
 
 
 def fit_values(readings: Readings, cutoff: float) -> Fit:
-    column = Column.of(readings, cutoff)
-    series = Series.of(readings, cutoff)
+    column, series = Column.of(readings, cutoff), Series.of(readings, cutoff)
     score, is_series = series.score, series.kind != NO_SERIES
     by_column = np.isnan(score)
 
@@ -28,18 +29,9 @@ def fit_values(readings: Readings, cutoff: float) -> Fit:
         score[rows] = column.scores(rows)
 
     batches.in_threads(fill, range(0, len(score), batches.ROWS))
-
-    # Neighbours vouch for a whole stretch in the wrong unit, or for a whole batch unlike its reference.
-    rows = column.suspects()
-    far = column.scores(rows)
-    overrules = np.abs(_column_powers(column, rows)) >= 2
-    if readings.learn is not None:
-        overrules |= ~readings.learn[rows] & ~_trends(column)[readings.group_of(rows)]
-    overrules &= (np.abs(far) > np.abs(score[rows])) & (np.abs(score[rows]) <= cutoff)
-    score[rows[overrules]], by_column[rows[overrules]] = far[overrules], True
-    if readings.learn is not None and not readings.period:
-        rows = _slipped_batches(column, readings.learn)
-        score[rows], by_column[rows] = np.copysign(CERTAIN, column.scores(rows)), True
+    for rows, far in _wrong_together(column):
+        missed = (np.abs(far) > np.abs(score[rows])) & (np.abs(score[rows]) <= cutoff)
+        score[rows[missed]], by_column[rows[missed]] = far[missed], True
 
     why = "it has no time" if readings.time is None else "neighbours in time say little about it"
     models = {_AS_SET.format(why): np.flatnonzero(~is_series & ~np.isnan(column.limits[0, 0]))}
@@ -47,17 +39,32 @@ def fit_values(readings: Readings, cutoff: float) -> Fit:
         models[_AS_SERIES.format(motion)] = np.flatnonzero(series.kind == kind)
     fit = Fit(score, cutoff, series.band, series.explain, CUTOFFS, column.untested, models)
     fit = overlay(fit, by_column, column.band, column.explain)
-
     if not readings.period:
-        rows = np.flatnonzero((score > cutoff) | (score < -cutoff))
-        power = _column_powers(column, rows)
-        spikes = rows[~by_column[rows]]
-        expected, lower, upper = series.band(spikes)
-        # A correction must fit as well as a good reading would, not merely escape being flagged.
-        low, high = (expected + (bound - expected) / 2 for bound in (lower, upper))
-        power[~by_column[rows]] = plain_powers(readings.values[spikes], expected, low, high)
-        fit = name_slips(fit, readings.values, rows, power)
-    return add_stuck(fit, readings, column.extremes, is_series) if is_series.any() else fit
+        fit = _add_slips(fit, column, series, by_column)
+    return fit if readings.time is None else add_stuck(fit, column, is_series)
+
+
+def _wrong_together(column: Column) -> Iterator[tuple[Ints, Floats]]:
+    """Rows that vouch for each other: a stretch in the wrong unit, a batch unlike its reference."""
+    readings, rows = column.readings, column.suspects()
+    wrong = np.abs(_column_powers(column, rows)) >= 2
+    if readings.learn is not None:
+        wrong |= ~readings.learn[rows] & ~_trends(column)[readings.group_of(rows)]
+    yield rows[wrong], column.scores(rows[wrong])
+    if readings.learn is not None and not readings.period:
+        rows = _slipped_batches(column, readings.learn)
+        yield rows, CERTAIN * np.sign(column.scores(rows))
+
+
+def _add_slips(fit: Fit, column: Column, series: Series, by_column: Mask) -> Fit:
+    values = column.readings.values
+    rows = np.flatnonzero((fit.score > fit.cutoff) | (fit.score < -fit.cutoff))
+    power, spikes = _column_powers(column, rows), rows[~by_column[rows]]
+    expected, lower, upper = series.band(spikes)
+    # A correction must fit as well as a good reading would, not merely escape being flagged.
+    low, high = ((expected + bound) / 2 for bound in (lower, upper))
+    power[~by_column[rows]] = plain_powers(values[spikes], expected, low, high)
+    return name_slips(fit, values, rows, power)
 
 
 def _column_powers(column: Column, rows: Ints) -> Floats:

@@ -3,16 +3,16 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Floats, Ints, Mask
 from ..sphere import RADIUS_KM
+from . import kernel
 
 _LOOK_BACK = 256
 """A fix may follow any of so many before it, or the end of the best path so far."""
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def longest_paths(xyz: Floats, time: Ints, tick: Ints, offsets: Ints, most_speed: float) -> Mask:
     """Which fixes are on their group's path. Of paths with as many fixes, the shortest wins."""
     kept = np.zeros(len(time), np.bool_)

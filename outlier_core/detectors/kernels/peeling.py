@@ -3,12 +3,12 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Floats, Ints
+from . import kernel
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def peel(ordered: Floats, offsets: Ints, turns: Ints) -> Floats:
     """The mean, the standard deviation, and the first and last place left, before each turn.
 

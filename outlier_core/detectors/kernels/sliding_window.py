@@ -1,15 +1,15 @@
 """The exact median and MAD of a window that slides along a series."""
 
 import numpy as np
-from numba import njit
 
 from ...arrays import Floats, Ints, Mask
 from ..scoring import MAD_TO_SIGMA, MEAN_AD_TO_SIGMA, ROUNDING
+from . import inlined, kernel
 
 _ONE = np.uint64(1)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def slide(
     values: Floats, starts: Ints, ends: Ints, median: Floats, sigma: Floats, tied: Mask
 ) -> None:
@@ -53,7 +53,7 @@ def slide(
             sigma[row] = _total_distance(window, size) / size * MEAN_AD_TO_SIGMA
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def _place(window: Floats, size: int, value: float) -> int:
     """How many values are smaller. Unsigned indices spare each access a test for negative ones."""
     low, left = np.uint64(0), np.uint64(size)
@@ -64,7 +64,7 @@ def _place(window: Floats, size: int, value: float) -> int:
     return np.int64(low) + (size > 0 and window[low] < value)  # type: ignore[return-value]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def _put(window: Floats, size: int, free: int, value: float) -> None:
     """Gives up the `free` place, and moves the values between it and the new value's by one."""
     place = _place(window, size, value)
@@ -80,7 +80,7 @@ def _put(window: Floats, size: int, free: int, value: float) -> None:
         window[place] = value
 
 
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def _total_distance(window: Floats, size: int) -> float:
     """From the median: each pair of a low and a high value has it between them."""
     total, low, high = 0.0, 0, size - 1
@@ -89,7 +89,7 @@ def _total_distance(window: Floats, size: int) -> float:
     return total
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def time_windows(time: Ints, rows: Ints, starts: Ints, ends: Ints, half: int) -> tuple[Ints, Ints]:
     """Narrows each row's group, from `starts` to `ends`, to the rows within `half` of its time."""
     start = end = rows[0]
