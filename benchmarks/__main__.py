@@ -1,0 +1,21 @@
+"""Prints speed ratios, measured side by side: make bench [ONLY="commands detectors"]"""
+
+import sys
+
+from . import commands, detectors, scaling
+
+SUITES = {
+    "commands": commands.against_yardsticks,
+    "detectors": detectors.against_peers,
+    "groups": detectors.many_groups,
+    "scaling": scaling.ten_times_the_rows,
+    "shapes": commands.other_shapes,
+    "large": commands.hundred_million_rows,
+}
+
+for name in sys.argv[1:] or SUITES:
+    if name not in SUITES:
+        sys.exit(f"There is no benchmark '{name}'. Choose from: {', '.join(SUITES)}.")
+    print(f"\n{name}")
+    for label, result in SUITES[name]():
+        print(f"  {label:<44}{result}", flush=True)
