@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
-from .distribution import Distribution
 
 _CELLS = 128
 _KEPT_WHOLE = 3000
@@ -56,19 +56,18 @@ class Cloud:
 
 
 def _bulk(values: Floats, counts: Ints | None) -> Span:
+    """The middle 98% and a margin, by an even sample."""
     total = len(values) if counts is None else int(counts.sum())
-    if counts is not None and total == len(values):
-        return Distribution.of(values).bulk()
     picks = np.linspace(0, total - 1, min(total, _SAMPLE)).astype(np.int64)
     if counts is not None:
         picks = np.searchsorted(counts.cumsum(), picks, "right")
-    low, high = Distribution.of(values[picks]).bulk()
-    # The sample lacks the last few points of each tail.
-    margin = (high - low) / 5
+    sample, trimmed = np.sort(values[picks]), len(picks) // 100
+    low, high = float(sample[trimmed]), float(sample[-1 - trimmed])
+    margin = (high - low) / 2
     return max(low - margin, float(values.min())), min(high + margin, float(values.max()))
 
 
-def _cell(values: Floats, span: Span) -> np.ndarray[tuple[int], np.dtype[np.int32]]:
+def _cell(values: Floats, span: Span) -> NDArray[np.int32]:
     """From 0 to _CELLS - 1 inside the span, and -1 or _CELLS outside it."""
     low, high = map(float, span)
     with np.errstate(over="ignore", invalid="ignore"):

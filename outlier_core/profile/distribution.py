@@ -1,9 +1,9 @@
 """A column's distribution in a bounded number of order statistics."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,12 +33,13 @@ class Distribution:
 
     @classmethod
     def of_sorted(cls, values: Floats) -> "Distribution":
-        ranks = _kept_ranks(len(values))
         if not len(values):
-            return cls(np.empty(0), ranks)
+            return cls(np.empty(0), np.empty(0, np.int64))
+        ranks = _kept_ranks(len(values), values.take, values.searchsorted)
         with np.errstate(over="ignore", invalid="ignore"):
             mean = float(values.mean())
-            squares = sum(float(np.square(values[part] - mean).sum()) for part in chunks(values))
+            away = (values[part] - mean for part in chunks(values))
+            squares = sum(float(np.einsum("i,i", part, part)) for part in away)
         return cls(values[ranks].astype(np.float64), ranks, mean, squares)
 
     @classmethod
@@ -95,7 +96,9 @@ def sort_finite(scratch: Floats) -> Floats:
     return scratch[scratch.searchsorted(-infinity, "right") : scratch.searchsorted(infinity)]
 
 
-def _kept_ranks(count: int) -> Ints:
+def _kept_ranks(
+    count: int, value_at: Callable[[Ints], Floats], count_below: Callable[[Floats], Ints]
+) -> Ints:
     if count <= 2 * _EVEN_KNOTS:
         return np.arange(count)
     # The neighbours of each quartile are kept, so that fences are exact.
@@ -103,7 +106,14 @@ def _kept_ranks(count: int) -> Ints:
     tail = np.concatenate([np.arange(_EXACT_TAIL), np.geomspace(_EXACT_TAIL, count / 16, 128)])
     even = np.linspace(0, count - 1, _EVEN_KNOTS + 1)
     ranks = np.concatenate([tail, count - 1 - tail, even, quartiles, np.ceil(quartiles)])
-    return np.unique(ranks.astype(np.int64))
+    kept = np.unique(ranks.astype(np.int64))
+    # Both sides of each wide gap are kept too, or a histogram would show values inside it.
+    for _ in range(2):
+        halves = value_at(kept) / 2
+        above = count_below(halves[1:] + halves[:-1]).clip(1, count - 1)
+        wide = value_at(above) / 2 - value_at(above - 1) / 2 > np.diff(halves) / 3
+        kept = np.union1d(kept, np.append(above[wide], above[wide] - 1))
+    return kept
 
 
 def _count_up_to(limits: Floats, values: Floats, ranks: Ints) -> Ints:
@@ -120,9 +130,10 @@ def _merge_pair(a: Distribution, b: Distribution) -> Distribution:
     first = a.count_below(values) + b.count_below(values)
     last = a.count_up_to(values) + b.count_up_to(values) - 1
     known = np.maximum.accumulate(np.column_stack([first, last]).ravel())
-    ranks = _kept_ranks(count)
+    value_at = partial(np.interp, xp=known, fp=values.repeat(2))
+    ranks = _kept_ranks(count, value_at, lambda at: a.count_below(at) + b.count_below(at))
     return Distribution(
-        np.interp(ranks, known, values.repeat(2)),
+        value_at(ranks),
         ranks,
         a.mean + shift * b.count / count,
         a.squares + b.squares + shift * shift * a.count * b.count / count,

@@ -50,6 +50,8 @@ def steps(trial: Trial, table: Table) -> list[Step]:
     for setting, cutoff in sorted(verdict.steps.items(), key=lambda step: -step[1]):
         flags = flagged if cutoff == own else ((size > cutoff) | always) & ~never
         added = np.flatnonzero(flags & ~earlier)
+        if len(added) > _LISTED:  # a loose step can add a large share of all rows
+            added = added[size[added] >= np.partition(size[added], -_LISTED)[-_LISTED]]
         added = added[np.argsort(-size[added], kind="stable")[:_LISTED]]
         found.append(Step(setting, cutoff, int(flags.sum()), _candidates(trial, table, at[added])))
         earlier = flags

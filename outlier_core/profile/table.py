@@ -18,6 +18,7 @@ from .distribution import Distribution
 from .groups import GroupCount, worst, worst_groups
 from .points import PointProfile, merge_points, profile_points
 from .scores import ScoreProfile, merge_scores
+from .trace import usual_span
 
 _GROUPS_LISTED = 12
 T = TypeVar("T")
@@ -113,8 +114,9 @@ def _span(table: Table) -> tuple[int, int] | None:
         first, last = table.numbered(np.array([0, table.size - 1]))
         return int(first), int(last)
     time = table.time.utc
-    last = int(time.max())
-    return None if last == NO_TIME else (int(time.min(where=time != NO_TIME, initial=last)), last)
+    if time.min() == NO_TIME:
+        time = time[time != NO_TIME]
+    return usual_span(time) if len(time) else None
 
 
 def _alike(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

@@ -11,6 +11,7 @@ from .chunks import chunks
 
 BUCKETS = 900
 KEPT_WHOLE = 1500
+_FINE = 30_000
 
 
 @dataclass(frozen=True)
@@ -47,24 +48,41 @@ def positions(table: Table, rows: Ints | slice) -> Ints:
     return table.numbered(np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows)
 
 
+def usual_span(x: Ints) -> tuple[int, int]:
+    """The first and last position, but for strays such as a clock that was reset to 1970."""
+    return _without_strays(x, int(x.min()), int(x.max()))
+
+
+def _without_strays(x: Ints, first: int, last: int) -> tuple[int, int]:
+    sample = np.sort(x[:: len(x) // 500 + 1])
+    low, high = (int(sample[at]) for at in (len(sample) // 30, -1 - len(sample) // 30))
+    low, high = low - 3 * (high - low), high + 3 * (high - low)
+    if low == high or low <= first <= last <= high:
+        return first, last
+    near = x[(x >= low) & (x <= high)]
+    return int(near.min()), int(near.max())
+
+
 def _reduce(x: Ints, low: Floats, high: Floats) -> Trace:
-    if len(x) and x.min() == NO_TIME:
-        timed = x != NO_TIME
-        x, low, high = x[timed], low[timed], high[timed]
+    if len(x) and (x[0] == NO_TIME or (x[1:] < x[:-1]).any()):
+        order = _rough_order(x)
+        x, low, high = np.maximum.accumulate(x[order]), low[order], high[order]
     if len(x) > KEPT_WHOLE or (len(x) > BUCKETS and (low < high).any()):
-        x, low, high = _extremes_by_bucket(x, low, high)
-    shown = np.flatnonzero(~np.isnan(low))
-    shown = shown[np.argsort(x[shown], kind="stable")]
+        first, last = _without_strays(x, int(x[0]), int(x[-1]))
+        edges = np.append(np.linspace(first, last, BUCKETS - 2).astype(np.int64), [x[0], last + 1])
+        starts = np.unique(np.searchsorted(x, edges))
+        starts = starts[starts < len(x)]
+        x, low, high = x[starts], np.fmin.reduceat(low, starts), np.fmax.reduceat(high, starts)
+    shown = ~np.isnan(low)
     return Trace(x[shown], low[shown], high[shown])
 
 
-def _extremes_by_bucket(x: Ints, low: Floats, high: Floats) -> tuple[Ints, Floats, Floats]:
-    first = int(x.min())
-    width = (int(x.max()) - first) // BUCKETS + 1
-    if (x[1:] < x[:-1]).any():
-        # Sorting by bucket is enough, and NumPy sorts 16-bit keys by radix.
-        order = np.argsort(((x - first) // width).astype(np.uint16), kind="stable")
-        x, low, high = x[order], low[order], high[order]
-    starts = np.unique(np.searchsorted(x, first + width * np.arange(BUCKETS)))
-    starts = starts[starts < len(x)]
-    return x[starts], np.fmin.reduceat(low, starts), np.fmax.reduceat(high, starts)
+def _rough_order(x: Ints) -> Ints:
+    """The rows that have a position, rising to well within a bucket, in linear time."""
+    timed = np.flatnonzero(x != NO_TIME)
+    x = x[timed]
+    if len(x) <= _FINE:
+        return timed[np.argsort(x, kind="stable")]
+    first, last = usual_span(x)
+    fine = ((x - first) // ((last - first) // _FINE + 1) + 1).clip(0, _FINE + 1)
+    return timed[np.argsort(fine.astype(np.uint16), kind="stable")]  # NumPy sorts these by radix

@@ -55,7 +55,7 @@ def _trend(values: list[float], runs: list[Summary]) -> Trend:
     points: list[tuple[float, float, str]] = [
         (
             round(100 - 100 * (len(values) - 1 - at) / max(1, len(values) - 1), 1),
-            round(100 - 100 * value / (high or 1), 1),
+            round(100 - 85 * value / (high or 1), 1),
             run.status,
         )
         for at, (value, run) in enumerate(zip(values, runs, strict=True))

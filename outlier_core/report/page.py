@@ -15,7 +15,7 @@ from .charts.panel import Drawn
 from .figures.histograms import p_value
 from .rendering import render
 from .run import Run
-from .sections.causes import cause_lines
+from .sections.causes import cause_lines, noun_for
 from .sections.episodes import episodes
 from .sections.listing import listed
 from .sections.overview import heat_maps
@@ -61,6 +61,7 @@ def _body(run: Run, profile: Profile, dataset: Dataset, figures: list[Drawn]) ->
             c for c in columns if c.name in by_zscore and c.normality and c.normality.rejected
         ],
         "p_value": p_value,
+        "noun_for": noun_for,
         "sliders": sliders(profile, dataset),
         "disagreement": disagreement(findings, run.outvoted, profile, dataset),
         "lines": listed(findings, dataset),

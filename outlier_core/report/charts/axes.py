@@ -15,6 +15,7 @@ LETTER_WIDTH = 0.025
 _HUGE = 1e300
 _MOST_TIME_TICKS = 8
 _CLOCK_STEPS = [
+    *(times * 10**power for power in range(6) for times in (1, 2, 5)),
     *(SECOND * seconds for seconds in (1, 2, 5, 15, 30)),
     *(SECOND * 60 * minutes for minutes in (1, 2, 5, 15, 30, 60, 120, 180, 360, 720)),
     *(DAY * days for days in (1, 2, 4, 7, 14)),
@@ -107,13 +108,17 @@ def ticks(low: float, high: float, step: float, spell: Callable[[float], str]) -
 
 def _tick(value: float, step: float) -> str:
     for size, suffix in ((1e9, "B"), (1e6, "M")):
-        if value and size / 10 <= step < size * 1000:
+        if value and size / 2 <= step < size * 1000:
             return number(value / size, 12) + suffix
-    return number(value, 13)
+    # Just the digits that tell a tick from the next, so that huge and tiny ones stay short.
+    digits = math.ceil(math.log10(abs(value) / step + 1)) + 1
+    return number(value, digits if step >= 1 else max(digits, 5))
 
 
 def _clock_tick(at: float, step: int) -> str:
     day, clock = str(np.datetime64(int(at), "us")).split("T")
     if at % DAY == 0:
         return f"{_MONTHS[int(day[-5:-3]) - 1]} {int(day[-2:])}"
+    if step < SECOND:
+        return clock[5:].rstrip("0").rstrip(".")
     return clock[: 5 if step >= 60 * SECOND else 8]

@@ -128,7 +128,11 @@ class Panel:
         across, up = float(self.x.place(x).clip(0, 1)), float(self.y.place(y))
         # An arrow's text goes just inside it, clear of the arrows in line with it.
         up = 0.91 if up > 1 else 0.09 if up < 0 else up
-        sides = [Label(across, up, text, leftward) for leftward in (across > 0.5, across <= 0.5)]
+        sides = [
+            Label(across, height, text, leftward)
+            for height in (up, up + 0.06 if up > 0.5 else max(up - 0.06, 0.04))
+            for leftward in (across > 0.5, across <= 0.5)
+        ]
         free = [s for s in sides if s.fits and not any(map(s.hides, self.labels))]
         covered = {s: sum(s.covers(m) for m in self.marks if m.shape == "dots") for s in free}
         best = min(free, key=covered.__getitem__, default=None)

@@ -17,7 +17,7 @@ from matplotlib.transforms import Affine2D
 from PIL import Image
 
 from ...arrays import Floats
-from .fonts import typeset
+from .fonts import lettering
 from .inks import GRID, MUTED, TEXT, Ink
 from .panel import Figure, Mark, Panel
 
@@ -38,7 +38,9 @@ def write_png(figure: Figure, path: File) -> None:
     heights = [width * p.aspect if p.aspect else 190 if figure.wide else 250 for p in panels]
     pitch = _ABOVE + max(heights) + _BELOW + _NOTE * max(len(panel.notes) for panel in panels)
     rows = math.ceil(len(panels) / across)
-    canvas = _Canvas(2 * _MARGIN + cell * across, _HEAD + pitch * rows)
+    foot = _HEAD + pitch * rows + _NOTE * bool(figure.caption)
+    canvas = _Canvas(2 * _MARGIN + cell * across, foot + 4)
+    canvas.text(_MARGIN, foot - 8, figure.caption, size=10)
     canvas.text(_MARGIN, 26, figure.title, size=14, colour=TEXT, bold=True)
     _draw_legend(canvas, figure)
     for at, (panel, height) in enumerate(zip(panels, heights, strict=True)):
@@ -94,6 +96,7 @@ class _Canvas:
         self.size = round(width * _ZOOM), round(height * _ZOOM)
         self.renderer: Any = RendererAgg(*self.size, 72 * _ZOOM)  # type: ignore[no-untyped-call]
         np.asarray(self.renderer.buffer_rgba()).fill(255)
+        self.texts: list[tuple[int, int, Image.Image, str, bool]] = []
         self.to_pixels = Affine2D().scale(_ZOOM, -_ZOOM).translate(0, self.size[1])
 
     def mark(self, mark: Mark, x: Floats, y: Floats) -> None:
@@ -130,20 +133,21 @@ class _Canvas:
         """Draws from the baseline, cut to the room it has, and gives the width that it took."""
         if not text:
             return 0
-        shown, font = typeset(text, size, bold)
-        width = self.renderer.get_text_width_height_descent(shown, font, False)[0] / _ZOOM
-        room = room or self.width - 2 * _MARGIN
-        if width > room:
-            shown, width = shown[: int(len(shown) * room / width) - 2] + "…", room
-        x -= width * align
-        if backed:
-            corners = np.array([[x - 2, x + width + 2] * 2, [y - size, y - size, y + 3, y + 3]])
-            self.mark(Mark("area", Ink("white", 0, 0.8), *corners), *corners[:, [0, 1, 3, 2]])
-        self.renderer.draw_text(self._pen(colour, 0), x * _ZOOM, y * _ZOOM, shown, font, 0)
-        return float(width)
+        coverage, ascent = lettering(text, size * _ZOOM, bold)
+        room = (room or self.width - 2 * _MARGIN) * _ZOOM
+        while coverage.shape[1] > room:
+            text = text[: int(len(text) * room / coverage.shape[1]) - 2] + "…"
+            coverage, ascent = lettering(text, size * _ZOOM, bold)
+        left, top = round(x * _ZOOM - coverage.shape[1] * align), round(y * _ZOOM) - ascent
+        self.texts.append((left, top, Image.fromarray(coverage), colour, backed))
+        return float(coverage.shape[1] / _ZOOM)
 
     def save(self, path: File) -> None:
         image = Image.frombytes("RGB", self.size, self.renderer.buffer_rgba(), "raw", "RGBX")
+        for left, top, mask, colour, backed in self.texts:
+            if backed:
+                image.paste("white", (left - 2, top - 1, left + mask.width + 2, top + mask.height))
+            image.paste(colour, (left, top), mask)
         image.save(path, compress_level=1)
 
     def _pen(self, colour: str, width: float) -> GraphicsContextBase:

@@ -18,21 +18,22 @@ _MOST_MAPS = 4
 def draw_figures(
     profile: Profile, findings: pd.DataFrame, dataset: Dataset, folder: Path
 ) -> list[Drawn]:
-    drawn: dict[str, Drawn] = {}
+    drawn, stems = [], dict[str, str]()
     for figure in _figures(profile, findings, dataset):
         from ..charts.png import write_png  # matplotlib is slow to import, and pages need none
 
-        stem = "-".join(filter(None, map(_plain, (figure.subject, figure.kind, figure.variant))))
-        path = f"figures/{stem}.png"
-        if path in drawn:
-            path = f"figures/{stem}-{len(drawn)}.png"
+        if figure.subject not in stems:
+            stem = _plain(figure.subject) or "column"
+            stems[figure.subject] = f"{stem}-{len(stems) + 1}" if stem in stems.values() else stem
+        name = "-".join(filter(None, (stems[figure.subject], figure.kind, _plain(figure.variant))))
+        drawn.append(Drawn(figure, f"figures/{name}.png"))
         (folder / "figures").mkdir(parents=True, exist_ok=True)
-        write_png(figure, folder / path)
-        drawn[path] = Drawn(figure, path)
-    return list(drawn.values())
+        write_png(figure, folder / drawn[-1].path)
+    return drawn
 
 
 def _plain(text: str) -> str:
+    """What is safe in a file's name on any system."""
     return "_".join(re.findall("[a-z0-9]+", text.lower()))[:50]
 
 

@@ -44,19 +44,18 @@ def box(column: ColumnProfile, dataset: Dataset) -> Figure:
 
 
 def boxen(column: ColumnProfile, depths: Sequence[str | int]) -> Figure:
-    values = column.before
-    levels = [depth_of(depth, values.count) for depth in depths]
-    short = 5 if len(depths) > 3 else None
-    panel = _panel(column, [str(depth)[:short] for depth in depths], "Depth")
-    for at, count in enumerate(levels):
+    values, panels = column.before, []
+    for depth in depths:
+        count = depth_of(depth, values.count)
+        panel = _panel(column, [f"{depth} ({count})" if depth != count else str(count)], "Depth")
         for level in range(count):
             low, high = (values.quantile(q) for q in (0.25 / 2**level, 1 - 0.25 / 2**level))
-            half = 0.4 * 0.7**level + 0.005
-            panel.boxes((at - half, at + half), (low, high), inks.LAYER, "Letter values")
-        _median_and_strays(panel, at, 0.4, values, low, high)
-    boxes = ", ".join(map(str, levels))
-    caption = f"Each box takes in half of the values that the last left out. Boxes: {boxes}."
-    return Figure("boxen", column.name, f"{shorten(column.name)}: boxen plot", [panel], caption)
+            half = 0.5 * 0.7**level + 0.005
+            panel.boxes((-half, half), (low, high), inks.LAYER, "Letter values")
+        _median_and_strays(panel, 0, 0.5, values, low, high)
+        panels.append(panel)
+    caption = "Each box takes in half of the values that the last left out."
+    return Figure("boxen", column.name, f"{shorten(column.name)}: boxen plot", panels, caption)
 
 
 def depth_of(depth: str | int, count: int) -> int:

@@ -47,13 +47,13 @@ def of_values(
     else:
         panel.dots(x[~flagged], values[~flagged], inks.DOT, "Values")
     panel.dots(x[flagged & ~own], values[flagged & ~own], inks.CROWDED_OUTLIER)
-    panel.dots(x[own], values[own], inks.OUTLIER if own.sum() < 15 else inks.CROWDED_OUTLIER)
+    panel.dots(x[own], values[own], _flag_ink(int(own.sum())))
     panel.label(x[at_peak], values[at_peak], number(values[at_peak]))
     panel.note_off_scale(panel.y, values.min(), values.max())
     return panel
 
 
-def of_points(close_up: CloseUp, flagged_rows: Ints, cloud: Cloud | None) -> Panel:
+def of_points(close_up: CloseUp, own_rows: Ints, flagged_rows: Ints, cloud: Cloud | None) -> Panel:
     """A jump on its stretch of track, and any other point among the good ones nearest to it."""
     at_peak = int(np.argmax(close_up.rows == close_up.peak))
     peak = close_up.values[at_peak]
@@ -65,13 +65,18 @@ def of_points(close_up: CloseUp, flagged_rows: Ints, cloud: Cloud | None) -> Pan
         others = np.column_stack([cloud.x, cloud.y])[np.argsort(away)[:_NEIGHBOURS]]
     else:
         others = close_up.values[~np.isin(close_up.rows, flagged_rows)]
-    lon, lat = around(others[:, 0], peak[0]), others[:, 1]
-    panel = map_panel(np.append(lon, peak[0]), np.append(lat, peak[1]), aspect=0.42)
+    own = close_up.values[np.isin(close_up.rows, own_rows)]
+    (lon, lat), flags = ((around(it[:, 0], peak[0]), it[:, 1]) for it in (others, own))
+    panel = map_panel(np.append(lon, flags[0]), np.append(lat, flags[1]), aspect=0.42)
     if on_track:
         panel.line(lon, lat, inks.DATA, "Track")
     panel.dots(lon, lat, inks.DOT, "Other points")
-    panel.dots(peak[:1], peak[1:], inks.OUTLIER, "Outlier")
+    panel.dots(*flags, _flag_ink(len(own)), "Outlier")
     return panel
+
+
+def _flag_ink(count: int) -> inks.Ink:
+    return inks.OUTLIER if count < 15 else inks.CROWDED_OUTLIER
 
 
 def _scale(values: Floats, flagged: Mask, lower: Floats, upper: Floats, name: str) -> axes.Axis:

@@ -27,10 +27,10 @@ def before_and_after(points: PointProfile, findings: pd.DataFrame) -> Iterator[F
     flags = flagged_points(findings, points.columns)
     flags = flags.assign(lon=around(flags["lon"], centre), new_lon=around(flags["new_lon"], centre))
     placed = flags.loc[flags["lon"].notna() & (flags["lat"].abs() <= 90)]
-    reach = max(lon[1] - lon[0], lat[1] - lat[0])
+    reach = max(lon[1] - lon[0], lat[1] - lat[0]) / 4
     near = placed.loc[
-        placed["lon"].between(lon[0] - reach / 2, lon[1] + reach / 2)
-        & placed["lat"].between(lat[0] - reach / 2, lat[1] + reach / 2)
+        placed["lon"].between(lon[0] - reach, lon[1] + reach)
+        & placed["lat"].between(lat[0] - reach, lat[1] + reach)
     ]
     zoom = np.append(near["lon"], lon), np.append(near["lat"], lat)
     before = map_panel(*zoom, "Before" if points.changed else "")
@@ -41,7 +41,8 @@ def before_and_after(points: PointProfile, findings: pd.DataFrame) -> Iterator[F
         after = map_panel(*zoom, "After")
         draw_cloud(after, points.after, "Point")
         _mark_flags(after, placed.loc[placed["action"].isin(["flag", "accepted"])])
-        after.dots(flags["new_lon"], flags["new_lat"], inks.REPAIRED, "New place")
+        ink = inks.repaired(flags["new_lat"].nunique())
+        after.dots(flags["new_lon"], flags["new_lat"], ink, "New place")
         panels.append(after)
     x, y = np.append(points.before.x, placed["lon"]), np.append(points.before.y, placed["lat"])
     if any(mark.is_arrow for mark in before.marks):
@@ -103,4 +104,4 @@ def _degrees(span: Span, label: str, most: int) -> axes.Axis:
 def _mark_flags(panel: Panel, flags: pd.DataFrame) -> None:
     accepted, others = (flags.loc[(flags["action"] == "accepted") == it] for it in (True, False))
     panel.dots(accepted["lon"], accepted["lat"], inks.ACCEPTED, "Accepted")
-    panel.dots(others["lon"], others["lat"], inks.OUTLIER, "Outlier")
+    panel.dots(others["lon"], others["lat"], inks.outlier(others["lat"].nunique()), "Outlier")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ...arrays import NO_TIME
+from ...arrays import NO_TIME, Floats, Ints
 from ...profile.columns import ColumnProfile, Series
 from ...profile.distribution import Distribution
 from ..charts import axes, inks
@@ -26,7 +26,7 @@ def over_time(
     ]
     if panels:
         title = f"{shorten(column.name)} {'over time' if timeline.timed else 'row by row'}"
-        caption = "The groups with the most outliers." if grouped else ""
+        caption = _caption(column, grouped)
         yield Figure("series", column.name, title, panels, caption, wide=True)
 
 
@@ -50,16 +50,23 @@ def cleaning(
         panels += [before, after]
     if panels:
         title = f"{shorten(column.name)} before and after cleaning"
-        caption = "The groups with the most outliers." if grouped else ""
+        caption = _caption(column, grouped)
         yield Figure("cleaning", column.name, title, panels, caption, wide=True)
+
+
+def _caption(column: ColumnProfile, grouped: bool) -> str:
+    if not grouped:
+        return ""
+    return "The groups with the most outliers." if column.outliers else "The largest group."
 
 
 def _groups(
     column: ColumnProfile, findings: pd.DataFrame, timeline: Timeline, grouped: bool
 ) -> Iterator[tuple[str, Series, pd.DataFrame]]:
     """Each group that is drawn, with one finding for each of its flagged values."""
-    for series in column.detail.series if column.detail else []:
-        if len(series.before.x):
+    drawable = [one for one in (column.detail.series if column.detail else []) if len(one.before.x)]
+    for series in drawable:
+        if series.group.outliers or series is drawable[0]:
             own = findings.loc[
                 (findings["group"] == series.group.label)
                 & (timeline.positions(findings) != NO_TIME),
@@ -75,27 +82,34 @@ def _before(
     trace, at = series.before, timeline.positions(findings)
     values = findings["value"].to_numpy()
     readings = ~findings["cause"].isin(["sentinel", "invalid"]).to_numpy()
-    # The flags that stretch the scale are the outermost few, however many there are.
-    ends = np.sort(values[readings])[[0, -1]] if readings.any() else np.empty(0)
-    shown = np.concatenate([trace.low, trace.high])
-    low, high = Distribution.of(np.concatenate([shown, ends])).bulk()
-    low, high = _with_near(low, high, values[readings])
+    shown = np.append(trace.low, trace.high[trace.high > trace.low])
+    good = shown if np.isin(shown, values).all() else shown[~np.isin(shown, values)]
+    low, high = _with_near(*Distribution.of(good).bulk(), values[readings])
     arrows = ((values < low) | (values > high)).any()
     y = axes.linear(low, high, column.name, pad=0.16 if arrows else 0.06)
-    panel = Panel(timeline.axis(np.concatenate([trace.x, at])), y, title)
+    panel = Panel(timeline.axis(np.append(trace.x, np.sort(at)[:: len(at) // 900 + 1])), y, title)
     timeline.draw(panel, trace, "Values")
     _mark_flags(panel, findings, timeline)
     everything = np.concatenate([shown, values[~np.isnan(values)]])
     panel.note_off_scale(y, everything.min(), everything.max())
-    distance = np.abs(values[readings] - np.median(shown))
-    for line in np.flatnonzero(readings)[np.argsort(-distance, kind="stable")[:_DATED]]:
-        panel.label(timeline.x(at[[line]])[0], values[line], timeline.spell(at[line]))
+    _date_extremes(panel, at[readings], values[readings], good, timeline)
     return panel
 
 
-def _with_near(low: float, high: float, flagged: np.ndarray) -> tuple[float, float]:
-    """The range, widened to the flags that lie within its own width of it."""
-    near = flagged[(flagged >= low - (high - low)) & (flagged <= high + (high - low))]
+def _date_extremes(
+    panel: Panel, at: Ints, values: Floats, good: Floats, timeline: Timeline
+) -> None:
+    """The farthest flag, and the next few if they stand clear of the good values."""
+    ranked = np.argsort(-np.abs(values / 2 - np.median(good / 2)), kind="stable")[:_DATED]
+    for line in ranked:
+        if line == ranked[0] or not good.min() <= values[line] <= good.max():
+            panel.label(timeline.x(at[[line]])[0], values[line], timeline.spell(at[line]))
+
+
+def _with_near(low: float, high: float, flagged: Floats) -> tuple[float, float]:
+    """The range, widened to the flags that do not flatten it."""
+    reach = 2.5 * (high - low) or np.inf
+    near = flagged[(flagged >= low - reach) & (flagged <= high + reach)]
     return near.min(initial=low), near.max(initial=high)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...arrays import NO_TIME, Floats, Ints
 from ...profile.table import Profile
-from ...profile.trace import BUCKETS, Trace
+from ...profile.trace import BUCKETS, Trace, usual_span
 from ...table import Times
 from ..charts import axes, inks
 from ..charts.panel import Panel
@@ -45,17 +45,22 @@ class Timeline:
 
     def axis(self, positions: Ints) -> axes.Axis:
         known = positions[positions != NO_TIME]
-        ends = np.array([known.min(), known.max()])
+        ends = np.array(usual_span(known))
         if not self.timed:
             return axes.linear(ends[0], ends[1], "Row", whole=True, pad=0.02)
         days = dict.fromkeys(self.spell(end)[:10] for end in ends)
         label = f"Time{f' ({self.zone})' if self.zone else ''}, {' to '.join(days)}"
+        if np.ptp(known) > np.ptp(ends):
+            label += ", less stray times"
         first, last = sorted(Times(ends, self.zone).local.tolist())
         return axes.timeline(first, last, label)
 
     def draw(self, panel: Panel, trace: Trace, name: str, *, joined: bool = True) -> None:
         """As a line where there is a value a pixel, and as an envelope where there are more."""
-        x, low, high = self.x(trace.x), trace.low, trace.high
+        x = self.x(trace.x)
+        inside = (x >= panel.x.low) & (x <= panel.x.high)
+        panel.dots(x[~inside], trace.high[~inside], inks.DOT)
+        x, low, high = x[inside], trace.low[inside], trace.high[inside]
         single = np.array_equal(low, high)
         if single and not (self.timed and joined):
             return panel.dots(x, low, inks.DOT, name)

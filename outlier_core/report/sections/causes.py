@@ -46,10 +46,9 @@ def cause_lines(findings: pd.DataFrame, dataset: Dataset) -> tuple[list[CauseLin
             reason=("reason", "first"),
         )
     )
-    nouns = {", ".join(pair.columns): "point" for pair in dataset.geo} | {"": "row"}
     alike: dict[tuple[str, str, str], list[dict[str, Any]]] = {}
     for kind in kinds.sort_values("worst", ascending=False, kind="stable").to_dict("records"):
-        noun = nouns.get(kind["subject"], "value")
+        noun = noun_for(kind["subject"], dataset)
         alike.setdefault((noun, kind["cause"], kind["action"]), []).append(kind)
     # A cause that runs through many columns takes one line for them all.
     parts = [
@@ -61,6 +60,14 @@ def cause_lines(findings: pd.DataFrame, dataset: Dataset) -> tuple[list[CauseLin
         key=lambda it: (it[1][0]["action"] == "accepted", -it[1][0]["worst"], -_total(it[1]))
     )
     return [_line(noun, same) for noun, same in parts[:_MOST]], len(parts)
+
+
+def noun_for(subject: str, dataset: Dataset) -> str:
+    """What a detector judges when it judges this subject."""
+    if any(subject == ", ".join(pair.columns) for pair in dataset.geo):
+        return "point"
+    joint = ", " in subject and subject not in (dataset.columns or [])
+    return "row" if joint or not subject else "value"
 
 
 def _each_value_once(findings: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:

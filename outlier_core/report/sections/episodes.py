@@ -11,8 +11,8 @@ from ...profile.table import Profile
 from ..charts.panel import Panel
 from ..figures import closeups
 from ..figures.timeline import Timeline
-from ..wording import caused, group_name, period
-from .causes import ACTIONS
+from ..wording import caused, group_name, period, shorten
+from .causes import ACTIONS, noun_for
 from .paste import accept_line
 from .places import map_links
 
@@ -68,7 +68,8 @@ def _numbered(flags: pd.DataFrame) -> np.ndarray:
     series = flags.groupby(["subject", "group"], sort=False).ngroup().to_numpy()
     rank = flags["rank"].to_numpy(np.int64)
     order = np.lexsort((rank, series))
-    reach = flags["time"].notna().to_numpy()[order]
+    timed = flags["time"].notna().to_numpy()[order]
+    reach = timed & np.roll(timed, 1)
     opens = (np.diff(rank[order], prepend=-2) > reach) | (np.diff(series[order], prepend=-1) != 0)
     number = np.empty(len(flags), np.int64)
     number[order] = opens.cumsum()
@@ -83,8 +84,10 @@ def _episode(
     return Episode(
         period(times.min(), times.max()) if len(times) else f"Row {peak['row']:,}",
         peak["subject"],
-        group_name(peak["group"]) if dataset.group_by else "",
-        caused(lines["row"].nunique(), "point" if points else "value", peak["cause"]),
+        f"{shorten(' / '.join(dataset.group_by))} {group_name(peak['group'])}"
+        if dataset.group_by
+        else "",
+        caused(lines["row"].nunique(), noun_for(peak["subject"], dataset), peak["cause"]),
         peak["reason"],
         list(lines["detector"].unique()) if len(dataset.detectors) > 1 else [],
         ACTIONS.get(peak["action"], peak["action"]),
@@ -112,6 +115,6 @@ def _close_up(
         if points:
             # The cloud pools all groups, and each is judged on its own.
             cloud = points.before if profile.group_count == 1 else None
-            return closeups.of_points(close_up, flagged, cloud)
+            return closeups.of_points(close_up, rows, flagged, cloud)
         return closeups.of_values(close_up, scores.columns, rows, flagged, Timeline.of(profile))
     return None

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import combinations, islice, pairwise
 from typing import Any
 
 import pandas as pd
@@ -15,13 +16,10 @@ def accept_line(episode: pd.DataFrame, dataset: Dataset) -> str:
     """Accepts the rows of these findings: by their time, or else by their key or values."""
     first, times = episode.iloc[0], episode["time"].dropna()
     span = {"from": _moment(times.min()), "to": _moment(times.max())} if len(times) else {}
-    group = _cells(dataset.group_by, first["group"])
-    key = _cells(dataset.key, first["key"]) if episode["row"].nunique() == 1 else {}
-    where = group | ({} if span else key)
-    if not (span or key) or len(group) < len(dataset.group_by):
-        for column, values in episode.groupby("column", sort=False)["value"]:
-            distinct = values.unique().tolist()
-            where[column] = distinct[0] if len(distinct) == 1 else distinct
+    where = _cells(dataset.group_by, first["group"])
+    if not span:  # such an episode is one row
+        values = zip(episode["column"], episode["value"].tolist(), strict=True)
+        where |= _cells(dataset.key, first["key"]) or dict(values)
     return f"accept: {_flow([span | ({'where': where} if where else {})])}"
 
 
@@ -42,9 +40,16 @@ def detectors_line(dataset: Dataset, name: str, setting: float | str) -> str:
 
 
 def _cells(columns: list[str], label: str) -> dict[str, Any]:
-    """The cells that a label was joined from. Empty if a cell holds the separator."""
-    cells = label.split(" / ") if len(columns) > 1 else [label]
-    return dict(zip(columns, cells, strict=True)) if len(cells) == len(columns) else {}
+    """The cells that a label was joined from: each reading of it, if a cell holds the separator."""
+    if not columns:
+        return {}
+    parts = label.split(" / ")
+    readings = [
+        [" / ".join(parts[start:end]) for start, end in pairwise((0, *cuts, len(parts)))]
+        for cuts in islice(combinations(range(1, len(parts)), len(columns) - 1), 50)
+    ]
+    cells = (list(dict.fromkeys(options)) for options in zip(*readings, strict=True))
+    return {name: it[0] if len(it) == 1 else it for name, it in zip(columns, cells, strict=False)}
 
 
 def _flow(value: Any) -> str:

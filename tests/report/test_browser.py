@@ -1,0 +1,99 @@
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from outlier_core.runs.index import write_index
+from tests.support import readings
+
+MARKUP = "<b>x</b><img src=y>"
+OVERLAPS = """() => [...document.querySelectorAll(".plot")].flatMap((plot) => {
+  const boxes = [...plot.querySelectorAll("text")]
+    .map((text) => [text.textContent, text.getBoundingClientRect()])
+    .filter(([, box]) => box.width);
+  const meet = (a, b) =>
+    a.left < b.right && b.left < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
+  return boxes.flatMap(([text, a], i) => boxes.slice(0, i).some(([, b]) => meet(a, b)) ? [text] : []);
+})"""
+
+
+@pytest.fixture
+def stations(report):
+    """Two groups with a column and a point, whose names are markup."""
+    rng = np.random.default_rng(0)
+    data = pd.concat([readings(spikes=[5, 150]).assign(g=MARKUP), readings().assign(g="=1+1")])
+    data = data.assign(x=rng.uniform(2.4, 2.5, 400), y=rng.uniform(6.3, 6.4, 400))
+    data.iloc[150, 1], data.iloc[20, 3] = 52, 3.0
+    data.iloc[300, 1] = 1e6
+    return report(
+        data.rename(columns={"value": MARKUP}),
+        time="time",
+        group_by="g",
+        geo={"lon": "x", "lat": "y"},
+        detectors=["tukey", "geo_mad"],
+        clean="median",
+    )
+
+
+def test_the_slider_works_by_keyboard(stations, visit):
+    slider = visit(stations.path).locator(".slider").first
+    assert slider.locator("output").inner_text() == "k = 1.5 flags 2 values"
+    slider.locator("input").press("End")
+    assert slider.locator("output").inner_text().startswith("k = 1 flags")
+    assert "{method: tukey, k: 1}" in slider.locator(".paste code").inner_text()
+    assert slider.locator("tr.beyond").count() == 0
+    slider.locator("input").press("Home")
+    assert slider.locator("tr.beyond").count() == slider.locator("tbody tr").count() - 1
+
+
+def test_findings_filter_and_sort(stations, visit):
+    page = visit(stations.path)
+    rows = page.locator(".findings tbody tr:visible")
+    assert rows.count() == 4
+    for words, count in {"GEO_MAD": 2, "tukey =1+1": 1, "1000000": 1, "absent": 0, "": 4}.items():
+        page.fill("#filter", words)
+        assert rows.count() == count
+    for numbers in (["5", "20", "20", "300"], ["300", "20", "20", "5"]):
+        page.get_by_role("button", name="Row").press("Enter")
+        assert rows.locator("td:first-child").all_inner_texts() == numbers
+
+
+def test_every_link_leads_somewhere(stations, visit, project):
+    write_index(project.output)
+    page = visit(stations.path)
+    links = [urlsplit(url) for url in page.eval_on_selector_all("a", "all => all.map(a => a.href)")]
+    assert {link.netloc for link in links} == {"", "www.openstreetmap.org"}
+    for link in (link for link in links if not link.netloc):
+        assert Path(url2pathname(link.path)).is_file()
+        assert not link.fragment or page.locator(f"#{link.fragment}").count() == 1
+    page.get_by_text("All datasets").click()
+    page.get_by_role("link", name="d", exact=True).click()
+    assert page.url == stations.path.as_uri()
+
+
+def test_a_config_line_is_copied(stations, visit):
+    page = visit(stations.path, permissions=["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy").first.click()
+    page.get_by_role("button", name="Copied").wait_for()
+    assert page.evaluate("navigator.clipboard.readText()") == stations.lines("accept")[0]
+
+
+@pytest.mark.parametrize("width", [375, 800, 1400])
+def test_text_stays_text_fits_the_screen_and_never_overlaps(stations, visit, width):
+    page = visit(stations.path, width)
+    page.eval_on_selector_all("details", "all => all.forEach(it => it.open = true)")
+    assert page.locator("img").count() == 0
+    assert f"{MARKUP} before and after cleaning" in page.inner_text("main")
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert page.evaluate(OVERLAPS) == []
+
+
+def test_the_page_reads_without_javascript(stations, visit):
+    page = visit(stations.path, java_script_enabled=False)
+    assert page.locator("input:visible, [data-copy]:visible").count() == 0
+    assert page.locator(".stops tbody tr:visible").count() > 8
+    assert page.locator(".findings tbody tr:visible").count() == 4
+    assert page.locator(".plot:visible").count() > 8

@@ -1,0 +1,121 @@
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from tests.support import readings
+
+NO_FIGURES = {"figures": []}
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def test_the_daily_taxi_page_has_the_reference_results(report, real_data):
+    page = report(
+        source=str(real_data / "nyc_taxi.csv"),
+        time="timestamp",
+        resample={"every": "D"},
+        detectors=["tukey", {"method": "zscore", "threshold": 2.5}],
+    )
+    assert "6 outliers in 215 rows" in page.text
+    assert "value is not normal (Lilliefors’ statistic 0.08703, p ≤ 0.001)" in page.text
+    for k, flags in {1.3: 11, 1.5: 6, 2: 4, 3: 3}.items():
+        assert f"k = {k} flags {flags} values" in page.source
+    assert "2015-01-26 to 2015-01-27" in page.text
+    assert "Where detectors disagree" in page.text
+
+
+def test_normal_data_gets_no_warning_about_zscore(report):
+    data = pd.DataFrame({"value": np.random.default_rng(0).normal(size=300)})
+    assert "assumes normal data" not in report(data, detectors=["zscore"], report=NO_FIGURES).text
+
+
+def test_one_cause_is_one_line_and_points_link_to_the_map(report):
+    lon, lat = np.random.default_rng(0).normal([[2.44], [6.37]], 0.01, (2, 400))
+    lon[::40] = lat[::40] = 0
+    lon[7], lat[7] = 3.5, 6.25
+    data = pd.DataFrame({"x": lon, "y": lat})
+    page = report(data, geo={"lon": "x", "lat": "y"}, detectors=["auto", "geo_mad"])
+    assert page.text.count("10 points at 0,0") == 1
+    assert "https://www.openstreetmap.org/?mlat=6.250000&amp;mlon=3.500000" in page.source
+
+
+def spiked(**columns):
+    return readings(120, spikes=[30, 31, 90]).assign(**columns)
+
+
+ODD_NAMES = ["a, b: {c} #'\"", "${HOME}", "null", "007", "東京 / x", ""]
+ACCEPTED = {
+    "timed": (spiked(), {"time": "time"}),
+    "zoned": (spiked(), {"time": {"columns": "time", "timezone": "America/St_Johns"}}),
+    "fractions": (spiked(time=pd.date_range("2024", periods=120, freq="1250us")), {"time": "time"}),
+    "resampled": (spiked(), {"time": "time", "resample": {"every": "2h"}}),
+    "untimed": (spiked(value=lambda it: it["value"] + np.arange(120) / 7), {}),
+    "tiny": (spiked(value=lambda it: (it["value"] + np.arange(120) / 7) * 1e-9), {}),
+    "keyed": (spiked(id=[f"{n:05}" for n in range(120)]), {"key": "id"}),
+    **{
+        f"group {name}": (
+            pd.concat([spiked(g=name, h=1), readings(120, spikes=[30]).assign(g="other", h=1)]),
+            {"time": "time", "group_by": ["g", "h"] if at % 2 == 0 else "g"},
+        )
+        for at, name in enumerate(ODD_NAMES)
+    },
+}
+
+
+@pytest.mark.parametrize(("data", "keys"), ACCEPTED.values(), ids=ACCEPTED)
+def test_a_pasted_accept_line_accepts_its_episode_and_no_more(report, project, data, keys):
+    page = report(data, columns=["value"], report=NO_FIGURES, **keys)
+    config = yaml.safe_load(project.config.read_text())
+    entry = yaml.safe_dump(config["defaults"] | config["datasets"]["d"])
+    accepted = 0
+    for line in page.lines("accept"):
+        pasted = re.sub("(?m)^", "    ", entry + line)
+        project.config.write_text(f"datasets:\n  d:\n{pasted}\n", encoding="utf-8")
+        rows = project.run().accepted_rows
+        assert rows, line
+        accepted += rows
+    assert accepted == page.summary.outlier_rows > 0
+
+
+def test_a_pasted_detector_line_flags_what_the_slider_said(report, project):
+    data = pd.DataFrame({"value": np.random.default_rng(3).standard_t(2, 400)})
+    detectors = [{"method": "tukey", "columns": ["value"]}, {"method": "range", "min": -1e9}]
+    page = report(data, detectors=detectors, report=NO_FIGURES)
+    said = re.findall(r'data-says="k = \S+ flags (\d+)', page.source)
+    assert len(said) > 4
+    for flags, line in zip(said, page.lines("detectors"), strict=False):
+        assert project.run(**yaml.load(line, yaml.BaseLoader)).outlier_rows == int(flags)
+
+
+def test_a_failed_run_says_why_first(report):
+    page = report(spiked(), fail_if={"outlier_share": 0.001}, report=NO_FIGURES)
+    assert "failed 1 check (outlier_share), so nothing was published" in page.text
+    failed = next(check for check in page.summary.checks if not check.passed)
+    assert page.text.index(failed.message) < page.text.index("What was found")
+
+
+def test_a_run_that_could_not_start_has_a_page(project):
+    summary = project.run(source="absent.csv")
+    page = (project.output / "d" / "runs" / summary.run_id / "report.html").read_text()
+    assert "d could not run" in page
+    assert "absent.csv" in page
+
+
+@pytest.mark.parametrize(("columns", "groups", "rows"), [(200, 1, 300), (2, 20_000, 200_000)])
+def test_a_page_stays_small(report, columns, groups, rows):
+    values = np.random.default_rng(0).standard_cauchy((rows, columns))
+    data = pd.DataFrame(values).add_prefix("c").assign(g=np.arange(rows) % groups)
+    page = report(data, group_by="g")
+    assert page.path.stat().st_size < 3_000_000
+    assert "with the most outliers" in page.text
+    total = len(pd.read_csv(page.folder / "findings.csv", usecols=["row"]))
+    assert f"{total:,} findings" in page.text
+
+
+def test_pages_need_no_matplotlib():
+    code = "import sys, outlier_core.report.page; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
