@@ -1,6 +1,7 @@
 """Keeps a deployment for each scheduled dataset, and runs them until it is stopped."""
 
 import asyncio
+import re
 import signal
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,6 +29,8 @@ from outlier_core.config.file import Config, load_config
 from outlier_core.config.schedule import Schedule
 from outlier_core.errors import ConfigError, OutlierError
 from outlier_core.pipeline.run import refuse_all
+from outlier_core.report.verdict import verdict
+from outlier_core.runs.store import RunStore
 
 from .artifact import digest, slug
 from .pipeline import run_config
@@ -48,6 +51,8 @@ class Service:
         self.tag = f"outliers-{slug(path.stem)}-{digest(f'{path} {output}')}"
         self.registered: dict[str, Schedule] = {}
         self.polls_broken = 0
+        self.announced: dict[str, str] = {}
+        self.index_time = 0.0
 
     async def run(self, server_alive: Callable[[], bool]) -> None:
         """Until SIGINT or SIGTERM."""
@@ -65,12 +70,25 @@ class Service:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(stop.wait(), _POLL_SECONDS)
                 await self._follow_edits(client, runner)
+                self._announce_runs()
             if runner.started:
                 with suppress(Exception):
                     await runner.astop()
             await running
         if not stop.is_set():
             raise OutlierError("The Prefect server stopped. Start `outliers serve` again.")
+
+    def _announce_runs(self) -> None:
+        """Says how each run ended. Every run rewrites the index last."""
+        index = self.config.output / "index.html"
+        if not index.exists() or (changed := index.stat().st_mtime) == self.index_time:
+            return
+        self.index_time = changed
+        for name in self.registered:
+            run = next(RunStore(self.config.output / name).summaries(), None)
+            if run and self.announced.get(name) != run.run_id:
+                self.announced[name] = run.run_id
+                self.say(f"{run.started.astimezone():%Y-%m-%d %H:%M:%S}  {verdict(run)}")
 
     async def _follow_edits(self, client: PrefectClient, runner: Runner) -> None:
         try:
@@ -106,7 +124,8 @@ class Service:
 
     def _deployment_name(self, dataset: str) -> str:
         """Two configs may have a dataset of the same name."""
-        return f"{slug(dataset)}-{self.tag[-6:]}"
+        plain = dataset if re.fullmatch(r"[\w .-]+", dataset) else slug(dataset)
+        return f"{plain}-{self.tag[-6:]}"
 
     def _deployment(self, dataset: str, schedule: Schedule) -> RunnerDeployment:
         if schedule.every:

@@ -1,6 +1,7 @@
 """The `outliers` command. Each command imports only what it needs, as start-up time counts."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -19,6 +20,8 @@ _INTERRUPTED = 130
 def main() -> NoReturn:
     # Imports make millions of objects and no garbage; the collector would scan them over and over.
     gc.set_threshold(500_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # cron's locale may be plain ASCII
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = execute(sys.argv[1:])
     logging.shutdown()
     for stream in (sys.stdout, sys.stderr):

@@ -63,7 +63,7 @@ class Accept(Model):
     """The last moment. A bare date covers its whole day."""
     where: dict[str, Names] = Field(default_factory=dict)
     """Columns, each with the value or values that it must hold."""
-    note: str = ""
+    note: str | None = None
 
     @model_validator(mode="after")
     def _selects_something(self) -> Self:

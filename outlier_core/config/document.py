@@ -15,7 +15,7 @@ from ..errors import ConfigError, KeyPath, Problem
 from ..secrets import SECRET_WORD, remember
 
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}")
-_SECRET_KEYS = {"notify", "database"}
+_SECRET_KEYS = {"notify", "database", "query"}
 _MERGE = "<<"
 
 

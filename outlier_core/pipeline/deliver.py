@@ -3,8 +3,10 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 from functools import partial, reduce
 from operator import add
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -12,16 +14,21 @@ import pyarrow as pa
 from ..arrays import Ints
 from ..config.checks import ColumnRules, PanderaSchema
 from ..config.dataset import Dataset
-from ..io.destinations import Target
+from ..config.source import Destination
+from ..io.destinations import Target, target_of
 from ..io.frames import to_frame
 from ..io.snapshot import Snapshot, TableSnapshot
 from ..results import Patch
 from ..runs.summary import Check
+from ..stages.clean import KEEPS_VALUE
 from ..stages.patch import patched
+from ..stages.plan import resampled_dataset
 from ..validation.audit import Ledger, audit
 from ..validation.lazily import merged
 from ..validation.outside import check_schema, load_schema
 from ..validation.rules import check_rules, needs_whole_column
+from .examine import Examined
+from .opening import Opened
 from .runner import Runner
 
 Slice = tuple[int | None, int, Snapshot]
@@ -37,8 +44,6 @@ class Delivery:
     """The cells that may change, going by the findings and not by the patch."""
     dataset: Dataset
     run_id: str
-    target: Target | None
-    """None validates without writing."""
 
     def rules(self, *, whole: bool) -> dict[str, ColumnRules]:
         schema = self.dataset.output_schema
@@ -46,33 +51,69 @@ class Delivery:
         return {name: own for name, own in rules.items() if needs_whole_column(own) == whole}
 
 
-def deliver(delivery: Delivery, runner: Runner, as_folder: bool) -> list[Check]:
-    """The result of every check on the cleaned data."""
+def deliveries(opened: Opened, examined: Examined, run_id: str) -> tuple[Delivery, Delivery]:
+    """The cleaned table and the output. They differ where resampling comes after cleaning."""
+    plan, resampled = opened.plan, examined.resampled
+    checked = resampled if resampled and plan.resamples_first else opened.snapshot
+    explained = _explained_cells(examined)
+    cleaned = Delivery(
+        checked, examined.whole.rows, examined.patch, explained, plan.checked, run_id
+    )
+    if resampled is None or plan.resamples_first:
+        return cleaned, cleaned
+    rows, dataset = sum(map(len, resampled.batches())), resampled_dataset(plan.checked)
+    return cleaned, Delivery(resampled, rows, Patch.joined([]), {}, dataset, run_id)
+
+
+def deliver(delivery: Delivery, target: Target | None, runner: Runner) -> list[Check]:
+    """The result of every check on the cleaned data. Without a target, nothing is written."""
     slices: list[Slice] = [(None, 0, delivery.snapshot)]
-    if as_folder:
+    if runner.splits and (target is None or target.location.lower().endswith(".parquet")):
         parts = runner.part_count(delivery.rows, 0)
         slices = [(at, *piece) for at, piece in enumerate(delivery.snapshot.slices(parts))]
     ledgers, results = zip(
-        *runner.each("validate", partial(_stream, delivery), slices), strict=True
+        *runner.each("validate", partial(_stream, delivery, target), slices), strict=True
     )
     flag_column = delivery.dataset.flag_column
-    checks = audit(reduce(add, ledgers), delivery.snapshot.schema, delivery.rows, flag_column)
+    kept = delivery.rows - len(delivery.patch.dropped)
+    checks = audit(reduce(add, ledgers), delivery.snapshot.schema, kept, flag_column)
     checks += merged(check for result in results for check in result)
     if delivery.rules(whole=True) or isinstance(delivery.dataset.output_schema, PanderaSchema):
         checks += runner.each("validate", _check_whole, [delivery])[0]
     return checks
 
 
-def write_rejected(delivery: Delivery, runner: Runner) -> None:
-    """Writes the dropped rows, as the source has them, to the delivery's target."""
-    assert delivery.target
-    rows = delivery.snapshot.take(delivery.patch.dropped)
-    rows = rows.append_column(delivery.dataset.flag_column, pa.repeat(True, len(rows)))
-    delivery.target.stage(rows.to_batches(), delivery.snapshot, delivery.dataset, delivery.run_id)
-    delivery.target.commit(delivery.run_id)
+def keep_rejected(cleaned: Delivery, folder: Path, runner: Runner) -> str | None:
+    """Writes the dropped rows, as the source has them, and returns the file's name."""
+    if not len(cleaned.patch.dropped):
+        return None
+    name = f"rejected{cleaned.snapshot.dialect.extension}"
+    runner.each("reject", partial(_write_rejected, folder / name), [cleaned])
+    return name
 
 
-def _stream(delivery: Delivery, piece: Slice, runner: Runner) -> tuple[Ledger, list[Check]]:
+def _explained_cells(examined: Examined) -> dict[str, Ints]:
+    findings = examined.findings
+    changed = findings.loc[~findings["action"].isin([*KEEPS_VALUE, "excluded"]), ["row", "column"]]
+    cells = dict(examined.coded_missing)
+    for name, rows in changed["row"].groupby(changed["column"]):
+        own = rows.to_numpy(int)
+        cells[name] = np.union1d(own, cells[name]) if name in cells else own
+    return cells
+
+
+def _write_rejected(path: Path, cleaned: Delivery, runner: Runner) -> None:
+    snapshot, dataset = cleaned.snapshot, cleaned.dataset
+    rows = snapshot.take(cleaned.patch.dropped)
+    rows = rows.append_column(dataset.flag_column, pa.repeat(True, len(rows)))
+    target = target_of(Destination(path=str(path)), snapshot.dialect, date.today())
+    target.stage(rows.to_batches(), snapshot, dataset, cleaned.run_id)
+    target.commit(cleaned.run_id)
+
+
+def _stream(
+    delivery: Delivery, target: Target | None, piece: Slice, runner: Runner
+) -> tuple[Ledger, list[Check]]:
     number, start, snapshot = piece
     dataset, rules = delivery.dataset, delivery.rules(whole=False)
     ledger, checks = Ledger(), []
@@ -86,8 +127,8 @@ def _stream(delivery: Delivery, piece: Slice, runner: Runner) -> tuple[Ledger, l
             runner.progress("validate", (step.start + len(step.source)) / max(delivery.rows, 1))
             yield step.cleaned
 
-    if delivery.target:
-        delivery.target.stage(batches(), delivery.snapshot, dataset, delivery.run_id, number)
+    if target:
+        target.stage(batches(), delivery.snapshot, dataset, delivery.run_id, number)
     else:
         deque(batches(), maxlen=0)
     return ledger, merged(checks)

@@ -11,15 +11,13 @@ from typing import Any
 import numpy as np
 
 from ..config.file import Config
-from ..config.source import Destination
 from ..errors import ConfigError, OutlierError, explained
-from ..io.destinations import target_of
+from ..io.destinations import Target
 from ..io.findings import write_findings, write_findings_geojson
 from ..io.snapshot import Snapshot
 from ..report.figures import draw_figures
 from ..report.page import write_page
 from ..report.run import Run
-from ..results import Patch
 from ..runs import drift
 from ..runs.alerts import send_alerts
 from ..runs.index import write_index
@@ -27,11 +25,9 @@ from ..runs.seen import recall
 from ..runs.store import SHAPE, RunStore, run_id_at
 from ..runs.summary import Paths, Summary
 from ..secrets import redact
-from ..stages.clean import KEEPS_VALUE
-from ..stages.plan import resampled_dataset
 from ..validation.gates import brakes, gates
 from . import describe
-from .deliver import Delivery, deliver, write_rejected
+from .deliver import deliver, deliveries, keep_rejected
 from .examine import Examined
 from .opening import Opened, open_dataset
 from .partitions import examine_all
@@ -159,7 +155,7 @@ class _Run:
         opened = open_dataset(self.config, self.name, spool, day, snapshot)
         if not self.summary.dry_run:
             settle(self.store, self.config, self.name, opened.snapshot.dialect, opened.target)
-            self.cleanup.callback(_quietly, opened.target.discard, self.summary.run_id)
+            self.cleanup.callback(_discard, opened.target, self.summary.run_id)
         self.note(fingerprint=opened.snapshot.fingerprint)
         return opened
 
@@ -189,35 +185,17 @@ class _Run:
 
     def _validate(self, opened: Opened, examined: Examined) -> None:
         """Validates the cleaned data, and stages it if the run may still publish."""
-        summary, plan, snapshot = self.summary, opened.plan, opened.snapshot
+        summary, target = self.summary, opened.target
         staging = not summary.dry_run and all(check.passed for check in summary.checks)
-        target = opened.target if staging else None
-        explained = _explained_cells(examined)
-        rows = examined.whole.rows
-        delivery = cleaned = Delivery(
-            snapshot, rows, examined.patch, explained, plan.checked, summary.run_id, target
-        )
-        if plan.resamples_first and examined.resampled:
-            delivery = cleaned = replace(cleaned, snapshot=examined.resampled)
-        elif examined.resampled:
-            rows = sum(map(len, examined.resampled.batches()))
-            dataset = resampled_dataset(plan.checked)
-            delivery = Delivery(
-                examined.resampled, rows, Patch.joined([]), {}, dataset, summary.run_id, target
-            )
-        as_folder = self.runner.splits and opened.target.location.lower().endswith(".parquet")
-        checks = summary.checks + deliver(delivery, self.runner, as_folder)
+        cleaned, output = deliveries(opened, examined, summary.run_id)
+        checks = summary.checks + deliver(output, target if staging else None, self.runner)
         passed = all(check.passed for check in checks)
         self.note(checks=checks, status="passed" if passed else "failed", exit_code=int(not passed))
         if passed and staging:
-            summary.paths.cleaned = relative_location(opened.target, self.store.folder_of(summary))
-            self.note(published=True, rows_written=delivery.rows - len(delivery.patch.dropped))
-            if len(cleaned.patch.dropped):
-                summary.paths.rejected = f"rejected{snapshot.dialect.extension}"
-                file = Destination(path=str(self.draft / summary.paths.rejected))
-                target = target_of(file, snapshot.dialect, summary.started.date())
-                self.runner.each("reject", write_rejected, [replace(cleaned, target=target)])
-        snapshot.check_unchanged()
+            self.note(published=True, rows_written=output.rows - len(output.patch.dropped))
+            summary.paths.cleaned = relative_location(target, self.store.folder_of(summary))
+            summary.paths.rejected = keep_rejected(cleaned, self.draft, self.runner)
+        opened.snapshot.check_unchanged()
 
     def _write_findings(self, opened: Opened, examined: Examined) -> None:
         paths = self.summary.paths
@@ -228,16 +206,6 @@ class _Run:
             write_findings_geojson(examined.findings, points, self.draft / paths.geojson)
 
 
-def _explained_cells(examined: Examined) -> dict[str, np.ndarray]:
-    findings = examined.findings
-    changed = findings[~findings["action"].isin([*KEEPS_VALUE, "excluded"])]
-    cells = dict(examined.coded_missing)
-    for name, rows in changed["row"].groupby(changed["column"]):
-        own = rows.to_numpy(int)
-        cells[name] = np.union1d(own, cells[name]) if name in cells else own
-    return cells
-
-
-def _quietly(action: Any, *arguments: Any) -> None:
+def _discard(target: Target, run_id: str) -> None:
     with suppress(Exception):  # the next run tidies what this one cannot
-        action(*arguments)
+        target.discard(run_id)

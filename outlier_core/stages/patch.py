@@ -22,7 +22,6 @@ class Patched:
     start: int
     source: pa.RecordBatch
     cleaned: pa.RecordBatch
-    rejected: pa.RecordBatch
     kept: Mask
 
     @property
@@ -60,11 +59,9 @@ def apply_patch(
             at = batch.schema.get_field_index(name)
             cleaned = cleaned.set_column(at, batch.schema.field(at), cells)
     flags = pa.array(mask_of(patch.flagged, start, len(batch)))
-    cleaned, whole = (part.append_column(flag_column, flags) for part in (cleaned, batch))
-    dropped = mask_of(patch.dropped, start, len(batch))
-    if dropped.any():
-        return Patched(start, batch, cleaned.filter(~dropped), whole.filter(dropped), ~dropped)
-    return Patched(start, batch, cleaned, whole.slice(0, 0), ~dropped)
+    cleaned = cleaned.append_column(flag_column, flags)
+    kept = ~mask_of(patch.dropped, start, len(batch))
+    return Patched(start, batch, cleaned if kept.all() else cleaned.filter(kept), kept)
 
 
 def patched_table(table: Table, findings: pd.DataFrame, patch: Patch) -> Table:

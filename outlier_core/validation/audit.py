@@ -21,15 +21,13 @@ class Ledger:
 
     layouts: set[tuple[tuple[str, str], ...]] = field(default_factory=set)
     written: int = 0
-    rejected: int = 0
     unexplained: Counter[str] = field(default_factory=Counter)
     """For each column, the cells that changed with no finding or `missing` code to say so."""
 
     def enter(self, step: Patched, explained: dict[str, Ints]) -> None:
         self.layouts.add(_layout(step.cleaned.schema))
         self.written += len(step.cleaned)
-        self.rejected += len(step.rejected)
-        source = step.source.filter(step.kept) if len(step.rejected) else step.source
+        source = step.source if step.kept.all() else step.source.filter(step.kept)
         for name in set(source.schema.names) & set(step.cleaned.schema.names):
             before, after = source[name], step.cleaned[name]
             if not _same_memory(before, after) and not before.equals(after):
@@ -41,19 +39,18 @@ class Ledger:
         return Ledger(
             self.layouts | other.layouts,
             self.written + other.written,
-            self.rejected + other.rejected,
             self.unexplained + other.unexplained,
         )
 
 
 def audit(ledger: Ledger, source: pa.Schema, rows: int, flag_column: str) -> list[Check]:
-    """Validates the ledger, a line for each column that went out, against the source."""
+    """Validates the ledger, a line for each column, against the source and its rows not dropped."""
     names, types = zip(*_layout(source), (flag_column, "bool"), strict=True)
     expected = dict(enumerate(zip(names, types, strict=True)))
     layout = {line for layout in ledger.layouts for line in enumerate(layout)}
     lines = pd.DataFrame(
         [
-            (name, (at, (name, kind)), ledger.written + ledger.rejected, ledger.unexplained[name])
+            (name, (at, (name, kind)), ledger.written, ledger.unexplained[name])
             for at, (name, kind) in sorted(layout)
         ],
         columns=["name", "layout", "rows", "unexplained"],

@@ -1,4 +1,3 @@
-import os
 import signal
 import socket
 import time
@@ -86,7 +85,19 @@ def test_schedules_follow_edits_survive_a_kill_and_stop_cleanly(project, serving
     assert not [moment for moment in due if killed_at + 1 < moment < restarted_at]
     assert "CRASHED" in {run["state_type"] for run in runs}
 
-    os.kill(service.pid, signal.SIGTERM)
+    gate.update(hold=True, held=0)
+    wait_for(lambda: gate["held"])
+    service.terminate()  # in the middle of a run
     assert service.wait(120) == 0
     assert serving.processes() == []
-    assert "Traceback" not in (project.folder / "log").read_text()
+
+    gate["hold"] = False
+    before, service = len(project.history()), serving.start()
+    wait_for(lambda: "passed" in [run.status for run in project.history()[before:]])
+    project.config.write_text("datasets: {d: {sorce: a.csv}}")
+    wait_for(lambda: "Did you mean 'source'" in (project.history()[-1].error or ""))
+    service.send_signal(signal.SIGINT)
+    assert service.wait(120) == 0
+    log = (project.folder / "log").read_text()
+    assert "d failed 1 check" in log
+    assert "Traceback" not in log

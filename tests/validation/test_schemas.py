@@ -97,6 +97,6 @@ def test_the_derived_schema_catches_a_faulty_cleaning(output, broken):
     cleaned = pa.record_batch(output)
     cleaned = cleaned.append_column("is_outlier", pa.repeat(False, len(cleaned)))
     ledger = Ledger()
-    ledger.enter(Patched(0, source, cleaned, cleaned[:0], np.ones(3, bool)), {"a": np.array([1])})
+    ledger.enter(Patched(0, source, cleaned, np.ones(3, bool)), {"a": np.array([1])})
     checks = audit(ledger, source.schema, 3, "is_outlier")
     assert {check.name for check in checks if not check.passed} == broken
