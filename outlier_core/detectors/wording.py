@@ -1,30 +1,33 @@
 """Numbers and sentences for reasons, a whole column of them at a time."""
 
 from collections.abc import Iterable
-from itertools import repeat, starmap
+from itertools import starmap
 
 import numpy as np
 
 from ..arrays import Floats
 
 
+@np.errstate(all="ignore")
 def exact(values: Floats) -> list[str]:
     """Readings as their owner knows them, less the noise of binary fractions."""
-    single = np.clip(values, -1e38, 1e38).astype(np.float32) == values
-    digits = np.where(single & (values != np.round(values)), ",.7g", ",.13g")
-    return list(map(format, (values + 0.0).tolist(), digits.tolist()))
+    # Formatting is the slow part, and numbers in reasons repeat a lot.
+    distinct, place = np.unique(values + 0.0, return_inverse=True)
+    # What was stored in single precision has only seven true digits.
+    single = (distinct.astype(np.float32) == distinct) & (distinct % 0.25 > 0)
+    formats = (",.7g" if is_single else ",.13g" for is_single in single.tolist())
+    return np.array(list(map(format, distinct.tolist(), formats)), object)[place].tolist()
 
 
+@np.errstate(all="ignore")
 def rounded(values: Floats, beside: Floats | None = None, digits: int = 3) -> list[str]:
     """Estimates, with a few digits, and as many more as tell them from the readings `beside`."""
-    with np.errstate(all="ignore"):
-        size = np.abs(values)
-        if beside is not None:
-            apart = np.abs(values - beside)
-            size = np.clip(size, apart * 1e-6, apart)
-        unit = 10 ** np.clip(digits - 1 - np.floor(np.log10(size)), 0, 30)
-        short = np.where(size > 0, np.round(values * unit) / unit, values)
-    return list(map(format, (short + 0.0).tolist(), repeat(",.13g")))
+    size = np.abs(values)
+    if beside is not None:
+        apart = np.abs(values - beside)
+        size = np.clip(size, apart * 1e-6, apart)
+    unit = 10 ** np.clip(digits - 1 - np.floor(np.log10(size)), 0, 30)
+    return exact(np.where(size > 0, np.round(values * unit) / unit, values))
 
 
 def sides(score: Floats, above: str = "above", below: str = "below") -> list[str]:

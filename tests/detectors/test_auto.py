@@ -18,6 +18,7 @@ COLUMNS = {
     "rare counts": lambda rng: rng.poisson(0.05, ROWS),
     "mostly zero": lambda rng: rng.exponential(5, ROWS) * (rng.random(ROWS) < 0.1),
     "a small far mode": lambda rng: rng.normal(np.where(T % 50, 20, 300), 1),
+    "strays before a mode": lambda rng: rng.normal(np.where(T % 25, 20, 99) + 15 * (T == 7), 1),
     "a few dozen": lambda rng: rng.normal(12, 2, 30),
 }
 SERIES = {
@@ -74,6 +75,13 @@ def test_the_newest_reading_is_judged_too(flagged, rng):
     values = 50 + 5 * DAY + rng.normal(size=ROWS)
     values[[0, -1]] += 25
     assert flagged(values, every="h") == [0, ROWS - 1]
+
+
+def test_a_long_burst_counts_only_far_outside_the_range(flagged, rng):
+    values = 50 + 5 * DAY + rng.normal(size=ROWS)
+    values[300:308] += 15
+    values[900:908] += 500
+    assert flagged(values, every="h") == list(range(900, 908))
 
 
 def test_timed_rows_that_form_no_series_are_a_column(judge, rng):

@@ -169,11 +169,11 @@ class _Tail:
     def _without_spread(self, group: Ints) -> Floats:
         """Where all real values are equal, only their size is left to go by."""
         other_side = -self.away(group, self.sizes[group] - 1 - self.sizes[group] // 100)
-        limit = np.maximum(_WIDEST_GAP * np.abs(self.median[group]), other_side)
+        limit = np.maximum(3 * np.abs(self.median[group]), other_side)
         return np.where(limit > 0, limit, np.inf)
 
     def _is_mode(self, group: Ints, depth: Ints) -> Mask:
-        """Whether the values outside `depth` begin with a crowd narrower than the gap before it."""
+        """Whether the values outside `depth` hold a crowd narrower than the gap before it."""
         crowd = np.maximum(_MODE_ROWS, (_MODE_SHARE * self.sizes[group]).astype(np.int64))
         inner, first = self.away(group, depth), self.away(group, depth - 1)
         last = self.away(group, np.maximum(depth - crowd, 0))
@@ -183,5 +183,9 @@ class _Tail:
             away = (self.away(group, start + count * quarter // 4) for quarter in (1, 2, 3))
             return [self.median[group] + self.sign * part for part in away]
 
-        slipped = is_slipped_copy(quartiles(0 * depth, depth), quartiles(depth, real))
-        return (depth >= crowd) & (last - first < first - inner) & ~slipped
+        outer = quartiles(0 * depth, depth)
+        starts_with_crowd = last - first < first - inner
+        # A few strays inside the gap must not hide the crowd beyond it.
+        is_mostly_crowd = 2 * np.abs(outer[0] - outer[2]) < self.away(group, depth * 3 // 4) - inner
+        slipped = is_slipped_copy(outer, quartiles(depth, real))
+        return (depth >= crowd) & (starts_with_crowd | is_mostly_crowd) & ~slipped

@@ -44,10 +44,9 @@ def fit_points(readings: Readings, cutoff: float) -> Fit:
         _AS_TRACK: np.flatnonzero(tested & is_track),
     }
     fit = add_zero_zero(add_mirrored(fit, cloud, limit), cloud)
-    untested = int(np.isnan(fit.score).sum())
-    return replace(
-        fit, models=models, untested=dict.fromkeys(fit.untested if untested else (), untested)
-    )
+    # 0,0 is found even in a group that is too small for anything else.
+    left = int(np.isnan(fit.score).sum())
+    return replace(fit, models=models, untested={why: left for why in fit.untested if left})
 
 
 def _isolation_limits(cloud: Cloud) -> Floats:
@@ -66,7 +65,10 @@ def _isolation_limits(cloud: Cloud) -> Floats:
     narrowest = np.maximum(
         2.5 * doubt * wide, np.minimum(radius * (0.45 + 6 / np.sqrt(sizes)), 40 * wide)
     )
-    return np.fmin(np.fmax(tail, narrowest), 1.6 * doubt * radius).clip(_NEAR_KM)
+    # Where nearly all rows are at fixed stations, a lone point has no sprawl to be part of.
+    stacked = grouped.means(cloud.is_crowded * 1.0, readings.offsets) > 0.97
+    widest = np.where(stacked, 0.7, 1.6) * doubt * radius
+    return np.fmin(np.fmax(tail, narrowest), widest).clip(_NEAR_KM)
 
 
 def _add_tracks(fit: Fit, track: Track, on_track: Mask) -> Fit:

@@ -73,7 +73,7 @@ class Series:
         """What the nearest good reading on either side suggests, the nearer one counting more."""
         near, level = self.course.around(rows)
         good = ~np.isnan(level) & ~(np.abs(self.score[near]) > self.cutoff)
-        every, total, weights = np.arange(len(rows)), 0.0, 0.0
+        every, (total, weights) = np.arange(len(rows)), np.zeros((2, len(rows)))
         for side in (-1, 1):
             distance = 1 + good[:, REACH + side :: side].argmax(axis=1)
             place = every, REACH + side * distance

@@ -81,7 +81,7 @@ def _is_gradual(run: Floats, noise: Floats) -> Mask:
     leads_on = (outer * np.sign(jumps) > least).any(axis=0)
     wavers = (np.abs(outer) > least).all(axis=0)
     is_rounded = (inner * np.sign(jumps) > least).all(axis=0)
-    return leads_on | wavers | is_rounded
+    return np.logical_or(leads_on | wavers, is_rounded)
 
 
 def _common(one: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:

@@ -13,7 +13,7 @@ from .parts import LOWEST_CUTOFF, mask_of, overlay
 _LONGEST_BY_CHANCE = 5
 _CHANCE = 1e-9
 _NEARBY = 12
-_HABIT = 3
+HABIT = 3
 """A value at which a column rests so many times is a setting, a floor or a ceiling."""
 _LEAP = 8
 """So many times the usual step nearby."""
@@ -32,7 +32,7 @@ def add_stuck(fit: Fit, column: Column, is_series: Mask) -> Fit:
     )
     score = sizes / longest[group]
     long = score > LOWEST_CUTOFF
-    long[long] = _rests(values[starts], sizes, group, long) < _HABIT
+    long[long] = _rests(values[starts], sizes, group, long) < HABIT
     starts, sizes, group = starts[long], sizes[long], group[long]
     score, inside = score[long], inside[long]
 

@@ -13,8 +13,11 @@ from .motion import MOTIONS
 from .parts import CERTAIN, CUTOFFS, overlay
 from .series import NO_SERIES, Series
 from .slips import name_slips, plain_powers
-from .stuck import add_stuck
+from .spikes import LONGEST_BURST
+from .stuck import HABIT, add_stuck
 
+_PLATEAU = 3
+"""How many times the column's limit a stretch must lie out."""
 _AS_SET = "A set of values, as {}: a fault must lie beyond a gap that the tail cannot explain."
 _AS_SERIES = "A series, and {}: a fault must jump away from its neighbours and back, or freeze."
 
@@ -45,15 +48,33 @@ def fit_values(readings: Readings, cutoff: float) -> Fit:
 
 
 def _wrong_together(column: Column) -> Iterator[tuple[Ints, Floats]]:
-    """Rows that vouch for each other: a stretch in the wrong unit, a batch unlike its reference."""
+    """Rows that vouch for each other: a stretch far out, or a batch unlike its reference."""
     readings, rows = column.readings, column.suspects()
-    wrong = np.abs(_column_powers(column, rows)) >= 2
+    wrong = (np.abs(_column_powers(column, rows)) >= 2) | _are_plateaus(column, rows)
     if readings.learn is not None:
         wrong |= ~readings.learn[rows] & ~_trends(column)[readings.group_of(rows)]
     yield rows[wrong], column.scores(rows[wrong])
     if readings.learn is not None and not readings.period:
         rows = _slipped_batches(column, readings.learn)
         yield rows, CERTAIN * np.sign(column.scores(rows))
+
+
+def _are_plateaus(column: Column, rows: Ints) -> Mask:
+    """Which `rows` form stretches that leap far out, stay there, and leap back."""
+    readings, group = column.readings, column.readings.group_of(rows)
+    opens = np.flatnonzero(np.diff(rows + group, prepend=-2) > 1)
+    offsets = np.append(opens, len(rows))
+    size = np.abs(column.scores(rows))
+    lowest, highest = (grouped.reduce(pick, size, offsets) for pick in (np.minimum, np.maximum))
+    before, after = rows[opens] - 1, rows[offsets[1:] - 1] + 1
+    inside = (before >= readings.offsets[group[opens]]) & (
+        after < readings.offsets[group[opens] + 1]
+    )
+    is_plateau = inside & (lowest > _PLATEAU) & (lowest > 0.7 * highest)
+    is_plateau &= np.diff(offsets) > LONGEST_BURST
+    # What recurs is a way of working, such as a weekly batch.
+    count = np.bincount(group[opens], is_plateau)[group[opens]]
+    return grouped.each(is_plateau & (count < HABIT), offsets)
 
 
 def _add_slips(fit: Fit, column: Column, series: Series, by_column: Mask) -> Fit:
