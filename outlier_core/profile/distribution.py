@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -61,7 +61,8 @@ class Distribution:
         return self.at_rank(q * (self.count - 1))
 
     def at_rank(self, rank: float) -> float:
-        return float(np.interp(rank, self.ranks, self.values)) if self.count else math.nan
+        # In halves, as the distance between two finite values need not be finite.
+        return 2 * float(np.interp(rank, self.ranks, self.values / 2)) if self.count else math.nan
 
     def count_up_to(self, limits: ArrayLike) -> Ints:
         """How many values are at most each limit."""
@@ -130,7 +131,10 @@ def _merge_pair(a: Distribution, b: Distribution) -> Distribution:
     first = a.count_below(values) + b.count_below(values)
     last = a.count_up_to(values) + b.count_up_to(values) - 1
     known = np.maximum.accumulate(np.column_stack([first, last]).ravel())
-    value_at = partial(np.interp, xp=known, fp=values.repeat(2))
+
+    def value_at(ranks: Ints) -> Floats:
+        return np.asarray(np.interp(ranks, known, values.repeat(2)))
+
     ranks = _kept_ranks(count, value_at, lambda at: a.count_below(at) + b.count_below(at))
     return Distribution(
         value_at(ranks),

@@ -16,7 +16,7 @@ OVERLAPS = """() => [...document.querySelectorAll(".plot")].flatMap((plot) => {
     .filter(([, box]) => box.width);
   const meet = (a, b) =>
     a.left < b.right && b.left < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
-  return boxes.flatMap(([text, a], i) => boxes.slice(0, i).some(([, b]) => meet(a, b)) ? [text] : []);
+  return boxes.filter(([, a], i) => boxes.slice(0, i).some(([, b]) => meet(a, b))).map(([t]) => t);
 })"""
 
 

@@ -66,6 +66,12 @@ def test_one_huge_value_flattens_nothing(report):
     assert max(map(float, page.y_ticks("value row by row"))) < 10
 
 
+@pytest.mark.parametrize("values", [[-1.7e308, 1.7e308], [0, 1, 2, 1, 0, 1.7e308], [5e-324, 0, 0]])
+def test_the_limits_of_floats_can_be_drawn(report, values):
+    page = report(pd.DataFrame({"value": values}), columns=["value"])
+    assert {"value-series", "value-histogram", "value-violin"} <= page.figures
+
+
 def test_whole_numbers_get_bars_of_equal_reach():
     values = Distribution.of(np.arange(100_000.0) % 90)
     _, counts = histogram(values, axes.linear(0, 89, "", pad=0), None)

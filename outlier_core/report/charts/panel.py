@@ -15,6 +15,9 @@ from .inks import Ink
 Shape = Literal["line", "area", "dots", "up", "down", "left", "right"]
 """The last four are arrowheads at an edge, for values off the scale."""
 
+tolerates_overflow = np.errstate(over="ignore", invalid="ignore")
+"""An outlier can be the largest float there is. What overflows is off the scale anyway."""
+
 _SPOTS = 320, 160  # dots closer than one part in these would hide one another
 _ARROW_SPOTS = 90
 _LINE_HEIGHT = 0.09

@@ -94,7 +94,8 @@ class _Canvas:
     def __init__(self, width: float, height: float) -> None:
         self.width = width
         self.size = round(width * _ZOOM), round(height * _ZOOM)
-        self.renderer: Any = RendererAgg(*self.size, 72 * _ZOOM)  # type: ignore[no-untyped-call]
+        untyped: Any = RendererAgg
+        self.renderer = untyped(*self.size, 72 * _ZOOM)
         np.asarray(self.renderer.buffer_rgba()).fill(255)
         self.texts: list[tuple[int, int, Image.Image, str, bool]] = []
         self.to_pixels = Affine2D().scale(_ZOOM, -_ZOOM).translate(0, self.size[1])

@@ -8,13 +8,14 @@ import pandas as pd
 
 from ...config.dataset import Dataset
 from ...profile.table import Profile
-from ..charts.panel import Drawn, Figure
+from ..charts.panel import Drawn, Figure, tolerates_overflow
 from . import boxes, histograms, lag, maps, scores, series
 from .timeline import Timeline
 
 _MOST_MAPS = 4
 
 
+@tolerates_overflow
 def draw_figures(
     profile: Profile, findings: pd.DataFrame, dataset: Dataset, folder: Path
 ) -> list[Drawn]:

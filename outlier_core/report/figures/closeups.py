@@ -8,7 +8,7 @@ from ...profile.cloud import Cloud
 from ...profile.distribution import Distribution
 from ...profile.points import around
 from ..charts import axes, inks
-from ..charts.panel import Panel
+from ..charts.panel import Panel, tolerates_overflow
 from ..wording import number
 from .maps import map_panel
 from .timeline import Timeline, gaps
@@ -16,6 +16,7 @@ from .timeline import Timeline, gaps
 _FIXES, _NEIGHBOURS = 4, 400
 
 
+@tolerates_overflow
 def of_values(
     close_up: CloseUp,
     columns: tuple[str, ...],

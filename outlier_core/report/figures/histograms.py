@@ -71,7 +71,7 @@ def _score_bins(scores: ScoreProfile, span: axes.Axis, bins: int | None) -> tupl
     values, width = scores.distribution, _bar_width(scores.distribution, span, bins or 45)
     if scores.cutoff:
         width = scores.cutoff / math.ceil(scores.cutoff / width)
-    edges = width * np.arange(math.floor(span.low / width), math.ceil(span.high / width) + 1)
+    edges = width * np.arange(span.low // width, span.high // width + 2, dtype=np.float64)
     # A score on the threshold passes, and profiles hold scores in single precision.
     return edges, np.diff(values.count_below(edges * (1 + 1e-7)))
 

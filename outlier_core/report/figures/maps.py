@@ -52,6 +52,11 @@ def before_and_after(points: PointProfile, findings: pd.DataFrame) -> Iterator[F
         _mark_flags(overview, placed)
         corners = np.array([[before.x.low, before.x.high], [before.y.low, before.y.high]])
         overview.line(corners[0, [0, 1, 1, 0, 0]], corners[1, [0, 0, 1, 1, 0]], inks.GUIDE, "Zoom")
+        if np.ptp(overview.x.place(corners[0])) < 0.05:
+            overview.label(centre, sum(lat) / 2, "Most points")
+        for (east, north), count in placed[["lon", "lat"]].value_counts().head(3).items():
+            if count > 1:
+                overview.label(east, north, counted(count, "outlier"))
         panels.append(overview)
     lost = len(flags) - len(placed)
     caption = f"Not shown: {counted(lost, 'point')} with invalid coordinates." if lost else ""

@@ -42,12 +42,13 @@ def episodes(
     readings = findings["row"].notna() & ~findings["cause"].isin(
         ["invalid", "sentinel", "zero_zero"]
     )
-    flags = findings.loc[readings & (findings["action"] != "accepted")]
-    if flags.empty:
+    at = np.flatnonzero(readings & (findings["action"] != "accepted"))
+    if not len(at):
         return [], 0
     # Among equals, those that have a close-up lead.
-    viewed = flags["row"].isin([view.peak for one in profile.scores for view in one.close_ups])
-    flags = flags.iloc[np.lexsort((~viewed.to_numpy(bool), -flags["severity"].to_numpy()))]
+    viewed = findings["row"].isin([view.peak for one in profile.scores for view in one.close_ups])
+    keys = ~viewed.to_numpy(bool)[at], -findings["severity"].to_numpy()[at]
+    flags = findings.iloc[at[np.lexsort(keys)]]
     number = _numbered(flags)
     peaks = flags[["subject", "cause"]].assign(number=number).drop_duplicates("number")
     # Each kind of fault gets its turn, so that a hundred of one do not hide another.

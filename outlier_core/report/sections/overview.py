@@ -33,7 +33,9 @@ class HeatMap:
 
 
 def heat_maps(findings: pd.DataFrame, profile: Profile) -> list[HeatMap]:
-    flags = findings.loc[findings["row"].notna() & (findings["action"] != "accepted")]
+    flags = findings[["row", "time", "column", "group"]].loc[
+        findings["row"].notna() & (findings["action"] != "accepted")
+    ]
     if flags.empty or profile.span is None:
         return []
     maps = []
