@@ -58,6 +58,15 @@ def matches(text: pa.Array, pattern: str) -> Mask:
     return as_mask(pc.match_substring_regex(text, pattern))
 
 
+def cast_or_none(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    """The cells in another type, if they all fit it."""
+    try:
+        text[:16].cast(kind)  # a cast is slow to fail, so try a few cells first
+        return text.cast(kind)
+    except pa.ArrowInvalid:
+        return None
+
+
 def as_text(cells: Cells, decimal: str = ".") -> pa.Array:
     """Cells of any type as text that reads back to the same values."""
     cells = flat(cells)

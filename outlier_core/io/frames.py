@@ -126,7 +126,8 @@ def _to_arrow(cells: pd.api.extensions.ExtensionArray) -> pa.Array:
         return _to_arrow(cells.categories.array).take(pa.array(cells.codes, mask=cells.codes < 0))
     if isinstance(cells, pd.arrays.PeriodArray):
         return pa.array(cells.to_timestamp())
-    if hasattr(cells, "__arrow_array__") or cells.dtype.kind in "Mm":
+    knows_arrow = hasattr(cells, "__arrow_array__") or cells.dtype.kind in "Mm"
+    if knows_arrow and not isinstance(cells, pd.arrays.IntervalArray):
         return flat(pa.array(cells))
     if cells.dtype.kind in "fiub":
         return pa.array(np.asarray(cells))

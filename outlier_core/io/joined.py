@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -34,6 +35,8 @@ class JoinedSnapshot(Snapshot):
             ]
         )
         self.dialect = parts[0][1].dialect
+        if len({part.dialect.encoding for _, part in parts}) > 1:
+            self.dialect = replace(self.dialect, encoding="utf-8")
         self.notes = list(dict.fromkeys(note for _, part in parts for note in part.notes))[:10]
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:

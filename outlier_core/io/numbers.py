@@ -1,7 +1,6 @@
 """Cells to numbers, and back."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from decimal import Decimal
 
 import numpy as np
@@ -14,6 +13,7 @@ from .cells import (
     as_mask,
     as_text,
     bare,
+    cast_or_none,
     flat,
     holds_any,
     is_number,
@@ -25,8 +25,11 @@ from .files import unsettled
 from .snapshot import Dialect
 
 _OTHER_MARK = {".": ",", ",": "."}
+_ENOUGH_VOTES = 2_000
 _UNDECIDED = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
-_UNIT = r"^[-+(]?(?P<before>[$€£¥₹] ?)?[-+]?[\d.,' ]*\d(?P<after> ?[%$€£°\pL][\pL/23]{0,5})?\)?$"
+_UNIT = (
+    r"^[-+(]?(?P<before>[$€£¥₹] ?)?[-+]?[\d.,' ]*\d(?P<after> ?[%$€£°μA-Za-z][A-Za-z/23]{0,5})?\)?$"
+)
 
 
 def _spelling(mark: str) -> str:
@@ -94,14 +97,13 @@ def spell_numbers(values: Floats, decimal: str = ".") -> pa.Array:
 
 def find_decimal(batches: Iterable[pa.RecordBatch], delimiter: str) -> str:
     """The decimal mark of a text table, from the first batch that shows it."""
+    votes = dict.fromkeys(".,", 0)
     undecided: dict[str, str] = {}
     for batch in batches:
-        votes = dict.fromkeys(".,", 0)
         for column in batch.columns:
-            if not holds_any(column, ".,"):
+            if max(votes.values()) > _ENOUGH_VOTES or not holds_any(column, ".,"):
                 continue
-            text = bare(column.filter(matches(column, "[.,]"))[:500]).drop_null()
-            text = _without_unit(text)
+            text = _without_unit(bare(column.filter(matches(column, "[.,]"))[:500]).drop_null())
             counts = {mark: _only_with(mark, text) for mark in votes}
             open_cells = text.filter(matches(text, _UNDECIDED))
             if 2 * (sum(counts.values()) + len(open_cells)) > len(text):
@@ -125,12 +127,23 @@ def _floats(cells: pa.Array) -> Floats:
     return np.asarray(cells.cast(pa.float64(), safe=False))
 
 
+def _read_plain(text: pa.Array, mark: str) -> Floats | None:
+    """The values, if every cell is a number with nothing around or within it."""
+    if mark == ",":
+        if holds_any(text, "."):
+            return None
+        text = pc.replace_substring(text, ",", ".")
+    floats = cast_or_none(text, pa.float64())
+    return None if floats is None else _floats(floats)
+
+
 def _read_text(text: pa.Array, mark: str) -> Floats:
     """NaN for a missing cell, and infinity for one that is no number."""
-    if mark == "." or not holds_any(text, "."):
-        with suppress(pa.ArrowInvalid):
-            return _floats(text if mark == "." else pc.replace_substring(text, ",", "."))
+    if (values := _read_plain(text, mark)) is not None:
+        return values
     text = bare(text)
+    if (values := _read_plain(text, mark)) is not None:
+        return values
     filled = as_mask(text.is_valid())
     valid = matches(text, _spelling(mark))
     if (filled & ~valid).any():

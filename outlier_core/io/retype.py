@@ -20,6 +20,7 @@ from .time_numbers import UNITS
 from .times import TimeReader
 
 Converter = Callable[[pa.Array], pa.Array]
+_LOST_AS_NUMBER = rf"{ID_SPELLING}|^\+|[^-+.,\deE ]|[1-9][\d.,]{{19}}"
 
 
 def converters(source: Snapshot, dataset: Dataset, columns: Iterable[str]) -> dict[str, Converter]:
@@ -34,23 +35,24 @@ def converters(source: Snapshot, dataset: Dataset, columns: Iterable[str]) -> di
         if is_text(field.type)
         and (source.dialect.format == "csv" or is_mixed(field) or field.name in checked)
     ]
-    ids = {*dataset.key, *dataset.group_by, *filter(names_id, names)} - checked
-    fitting = {n: ["int", "float"] if n in checked else ["bool", "int", "float"] for n in names}
-    filled = set(checked)
-    for batch in source.batches(names) if names else ():
-        for name in names:
-            role = "checked" if name in checked else "id" if name in ids else "other"
-            if len(fitting[name]) > (role == "checked"):  # floats hold any checked column
-                kinds = _fitting(as_text(batch[name]), role, source.dialect)
-                fitting[name] = [kind for kind in fitting[name] if kind in kinds]
-                filled |= {name} if len(kinds) < 3 else set()
-    convert = {"bool": _to_bool, "int": _to_int, "float": _to_float}
-    return {
-        name: partial(convert[kinds[0]], dialect=source.dialect)
-        if kinds and name in filled
-        else partial(unmarked, source.schema.field(name))
-        for name, kinds in fitting.items()
+    ids = {*dataset.key, *dataset.group_by, *filter(names_id, names)}
+    ids |= set(dataset.time.columns if dataset.time else [])
+    tests = {
+        n: _for_checked if n in checked else _for_ids if n in ids else _for_others for n in names
     }
+    fitting: dict[str, set[str]] = {}
+    for batch in source.batches(names) if names else ():
+        for name, test in tests.items():
+            is_settled = fitting.get(name) == ({"float"} if name in checked else set())
+            if not is_settled and (kinds := test(batch[name], source.dialect)) is not None:
+                fitting[name] = fitting.get(name, kinds) & kinds
+    found: dict[str, Converter] = {}
+    for name in names:
+        kinds = fitting.get(name, {"float"} if name in checked else set())
+        convert = next((to for kind, to in _NARROWEST_FIRST.items() if kind in kinds), None)
+        as_it_is = partial(unmarked, source.schema.field(name))
+        found[name] = partial(convert, dialect=source.dialect) if convert else as_it_is
+    return found
 
 
 def time_converter(source: Snapshot, spec: Time) -> dict[str, Converter]:
@@ -85,22 +87,31 @@ def fit_floats(values: Floats) -> bool:
     return not (np.abs(values) >= 2**53).any()
 
 
-def _fitting(cells: pa.Array, role: str, dialect: Dialect) -> set[str]:
-    """The types that can hold these cells. All three if they are all missing."""
-    text = cells.drop_null() if role == "id" else bare(cells).drop_null()
-    if not len(text):
-        return {"bool", "int", "float"}
-    if role == "id":
-        return {"int"} if matches(text, r"^(0|-?[1-9]\d{0,14})$").all() else set()
-    if role != "checked" and matches(text[:1], "^[^-.,\\d]")[0]:
-        return {"bool"} if matches(text, "^(?i:true|false)$").all() else set()
-    values, invalid = parse_numbers(text, dialect)
-    if role != "checked" and (
-        invalid.any() or matches(text, rf"{ID_SPELLING}|^\+|[^-+.,\deE ]").any()
-    ):
+# Each of the next three gives the types that can hold some cells, or None if all are missing.
+
+
+def _for_checked(cells: pa.Array, dialect: Dialect) -> set[str] | None:
+    values, _ = parse_numbers(cells, dialect)
+    if np.isnan(values).all():
+        return None
+    is_exact = fit_floats(values) or matches(bare(cells).drop_null(), r"^-?\d{1,18}$").all()
+    return {"int", "float"} if is_exact and are_whole(cells, values, dialect) else {"float"}
+
+
+def _for_ids(cells: pa.Array, dialect: Dialect) -> set[str] | None:
+    if not len(text := as_text(cells).drop_null()):
+        return None
+    return {"int"} if matches(text, r"^(0|-?[1-9]\d{0,14})$").all() else set()
+
+
+def _for_others(cells: pa.Array, dialect: Dialect) -> set[str] | None:
+    if not len(text := bare(cells).drop_null()):
+        return None
+    if matches(text, "^(?i:true|false)$").all():
+        return {"bool"}
+    if matches(text, _LOST_AS_NUMBER).any() or parse_numbers(text, dialect)[1].any():
         return set()
-    is_exact = fit_floats(values) or matches(text, r"^-?\d{1,18}$").all()
-    return {"int", "float"} if is_exact and are_whole(text, values, dialect) else {"float"}
+    return _for_checked(text, dialect)
 
 
 def _to_bool(cells: pa.Array, dialect: Dialect) -> pa.Array:
@@ -114,3 +125,6 @@ def _to_float(cells: pa.Array, dialect: Dialect) -> pa.Array:
 def _to_int(cells: pa.Array, dialect: Dialect) -> pa.Array:
     floats = _to_float(cells, dialect)
     return (floats if fit_floats(np.asarray(floats)) else bare(cells)).cast(pa.int64())
+
+
+_NARROWEST_FIRST = {"bool": _to_bool, "int": _to_int, "float": _to_float}

@@ -68,9 +68,10 @@ def _read_files(packed: list[File], source: Source, spool: Path) -> Snapshot:
     files = [file for file in files if file.path.stat().st_size] or files[:1]
     parts = [(file.name, _read_file(file, formats[0], source, spool)) for file in files]
     snapshot = JoinedSnapshot(parts) if len(parts) > 1 else parts[0][1]
-    if formats[0] != "excel":
-        own = extensions(files[0].name)[0]
-        is_fitting = own[1:].isalpha() and FORMATS.get(own) not in ("parquet", "excel")
+    own = extensions(files[0].name)[0]
+    if formats[0] != "excel" and FORMATS.get(own) not in ("parquet", "excel"):
+        # A logger's own extension stays, but not that of a web address, such as .php.
+        is_fitting = own in FORMATS or (own[1:].isalpha() and packed[0].stamp)
         extension = (own if is_fitting else snapshot.dialect.extension) + extensions(
             packed[0].name
         )[1]

@@ -1,6 +1,5 @@
 """Cells to times. What a cell leaves open is decided from its whole column."""
 
-from contextlib import suppress
 from datetime import UTC, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
@@ -14,7 +13,7 @@ from ..arrays import DAY, NO_TIME, SECOND, Ints, Mask
 from ..config.source import Time
 from ..errors import ConfigError, Problem
 from ..table import Times
-from .cells import as_mask, bare, flat, is_moment, is_number, is_text
+from .cells import as_mask, bare, cast_or_none, flat, is_moment, is_number, is_text
 from .growing import Growing
 from .numbers import parse_numbers
 from .snapshot import Dialect
@@ -75,9 +74,6 @@ class TimeReader:
 
     def take(self, groups: NDArray[np.int32] | None = None) -> Times:
         """The times added since the last call. `groups` tell whose hour it is that repeats."""
-        if 2 * self._read < self._filled:
-            wish = "does not fit the format" if self.spec.format else "is no time in a known format"
-            raise _needs_format(f"Most cells are like '{self._bad_cell}', which {wish}.")
         micros = self._micros.array()
         order = self._day_order() if self._open else None
         for rows, open_date in self._open:
@@ -93,6 +89,12 @@ class TimeReader:
         self._restart()
         return Times(micros, zone)
 
+    def check_mostly_read(self) -> None:
+        """A few bad cells are findings, but a majority means a wrong column or format."""
+        if 2 * self._read < self._filled:
+            wish = "does not fit the format" if self.spec.format else "is no time in a known format"
+            raise _needs_format(f"Most cells are like '{self._bad_cell[:60]}', which {wish}.")
+
     def _restart(self) -> None:
         self._micros = Growing(np.int64)
         self._in_utc: list[tuple[slice, Mask | bool]] = []
@@ -107,8 +109,7 @@ class TimeReader:
         """Microseconds, whether they are in UTC, any open dates, and which rows are filled."""
         first, alone = flat(cells.column(0)), cells.num_columns == 1
         if alone and is_text(first.type) and not self.format:
-            with suppress(pa.ArrowInvalid):  # clean ISO text needs nothing more
-                first = first.cast(pa.timestamp("us"))
+            first = cast_or_none(first, pa.timestamp("us")) or first  # clean ISO needs no more
         if is_moment(first.type):
             zone = pd.DatetimeTZDtype(tz=first.type.tz).tz if getattr(first.type, "tz", 0) else None
             micros = _micros(first)

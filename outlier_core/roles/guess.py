@@ -6,20 +6,21 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Floats, Ints
+from ..arrays import Ints
 from ..config.dataset import Dataset, Geo
 from ..config.problems import validated
-from ..io.cells import is_number, is_text
 from ..io.groups import number_rows
 from ..io.numbers import are_whole, parse_numbers
 from ..io.snapshot import Snapshot
 from ..io.times import TimeReader
 from .clock import find_time
+from .degrees import find_angles, find_points
 from .grouping import find_groups
 from .measured import ID, MEASURED, TEXT, column_kinds
-from .names import LATITUDES, LONGITUDES, folded, names_angle, names_key, words_of
+from .names import folded, names_key
 
 _SAMPLE_ROWS = 20_000
+_LISTS = ("columns", "exclude", "group_by", "key")
 
 
 @dataclass(frozen=True)
@@ -31,33 +32,36 @@ class Guess:
 
 def guess_roles(snapshot: Snapshot, given: dict[str, Any]) -> Guess:
     """Fills in the keys that are not `given`."""
-    keys = dict(given)
-    free = [name for name in snapshot.schema.names if name not in _named(keys, snapshot)]
-    head = snapshot.head(_SAMPLE_ROWS, free)
+    keys, dialect = dict(given), snapshot.dialect
+    told = _bound({key: given[key] for key in _LISTS if key in given}, snapshot)
+    taken = {name for key in _LISTS for name in getattr(told, key)}
+    head = snapshot.head(_SAMPLE_ROWS)
+    free = head.select([name for name in head.schema.names if name not in taken])
+
     time = keys.get("time")
-    if "time" not in keys or (isinstance(time, dict) and "columns" not in time):
-        columns = find_time(head, snapshot.dialect)
-        if columns or time:
-            keys["time"] = time | {"columns": columns} if time else _one_or_list(columns)
-    if "geo" not in keys and (points := _find_points(head, snapshot)):
+    if time is None and (columns := find_time(free, dialect)):
+        keys["time"] = _one_or_list(columns)
+    elif isinstance(time, dict) and "columns" not in time:
+        keys["time"] = time | {"columns": find_time(free, dialect)}
+    if "geo" not in keys and (points := find_points(free, dialect)):
         keys["geo"] = _one_or_list(points)
 
     dataset = _bound(keys, snapshot)
     times = _read_times(snapshot, dataset)
     kinds = column_kinds(snapshot, dataset)
-    kinds = {name: kind for name, kind in kinds.items() if name in free}
     if "group_by" not in keys:
-        discrete = [n for n in kinds if kinds[n] != MEASURED or _is_coarse(head[n], snapshot)]
-        if groups := find_groups(snapshot, discrete, times):
+        labels = [name for name in kinds if kinds[name] != MEASURED and name not in taken]
+        others = [name for name in kinds if kinds[name] == MEASURED and name not in taken]
+        numbers = [name for name in others if _is_coarse(head[name], snapshot)]
+        if groups := find_groups(snapshot, labels, numbers, times):
             keys["group_by"] = groups
             kinds = column_kinds(snapshot, _bound(keys, snapshot))
     ids = [name for name in kinds if kinds[name] in (ID, TEXT) and names_key(name)]
     if "key" not in keys and (key := next((n for n in ids if _is_unique(n, snapshot)), None)):
         keys["key"] = [key]
-    if "columns" not in keys:
-        keys["columns"] = [name for name, kind in kinds.items() if kind == MEASURED]
-    checked = _bound(keys, snapshot).columns or []
-    if "circular" not in keys and (angles := _find_angles(checked, snapshot)):
+    keys.setdefault("columns", [name for name, kind in kinds.items() if kind == MEASURED])
+    checked = head.select(_bound(keys, snapshot).columns)
+    if "circular" not in keys and (angles := find_angles(checked, dialect)):
         keys["circular"] = dict.fromkeys(angles, 360)
     return Guess(keys, [*snapshot.notes, *_notes(_bound(keys, snapshot), kinds)])
 
@@ -71,27 +75,13 @@ def _bound(keys: dict[str, Any], snapshot: Snapshot) -> Dataset:
         return [own for name in names if (own := known.get(name) or known.get(folded(name)))]
 
     dataset = validated(Dataset, keys)
-    update: dict[str, Any] = {
-        k: bind(getattr(dataset, k) or []) for k in ("group_by", "key", "exclude", "columns")
-    }
+    update: dict[str, Any] = {key: bind(getattr(dataset, key) or []) for key in _LISTS}
     pairs = [bind(list(pair.columns)) for pair in dataset.geo]
     update["geo"] = [Geo(lon=pair[0], lat=pair[1]) for pair in pairs if len(pair) == 2]
     if dataset.time:
         columns = bind(dataset.time.columns)
         update["time"] = dataset.time.model_copy(update={"columns": columns}) if columns else None
     return dataset.model_copy(update=update)
-
-
-def _named(keys: dict[str, Any], snapshot: Snapshot) -> set[str]:
-    dataset = _bound(
-        {
-            key: value
-            for key, value in keys.items()
-            if key in ("columns", "group_by", "key", "exclude")
-        },
-        snapshot,
-    )
-    return {*(dataset.columns or []), *dataset.group_by, *dataset.key, *dataset.exclude}
 
 
 def _one_or_list(items: list[Any]) -> Any:
@@ -105,43 +95,8 @@ def _read_times(snapshot: Snapshot, dataset: Dataset) -> Ints | None:
     reader = TimeReader(dataset.time, snapshot.dialect)
     for batch in snapshot.batches(dataset.time.columns):
         reader.add(batch)
+    reader.check_mostly_read()
     return reader.take().utc
-
-
-def _numbers(cells: pa.Array, snapshot: Snapshot) -> Floats:
-    if not (is_text(cells.type) or is_number(cells.type)):
-        return np.empty(0)
-    values, _ = parse_numbers(cells, snapshot.dialect)
-    return values[~np.isnan(values)]
-
-
-def _mostly_within(cells: pa.Array, low: float, high: float, snapshot: Snapshot) -> bool:
-    values = _numbers(cells, snapshot)
-    return bool(2 * np.count_nonzero((values >= low) & (values <= high)) > len(values))
-
-
-def _find_points(head: pa.RecordBatch, snapshot: Snapshot) -> list[dict[str, str]]:
-    """Pairs whose names differ only in the axis, such as `pickup_lon` and `pickup_lat`."""
-    lons, lats = {}, {}
-    for name in head.schema.names:
-        words = words_of(name)
-        rest = tuple(word for word in words if word not in {*LONGITUDES, *LATITUDES, "e", "n"})
-        if LONGITUDES & set(words) and _mostly_within(head[name], -180, 360, snapshot):
-            lons[rest] = name
-        elif LATITUDES & set(words) and _mostly_within(head[name], -90, 90, snapshot):
-            lats[rest] = name
-    return [{"lon": lons[rest], "lat": lats[rest]} for rest in lons if rest in lats]
-
-
-def _find_angles(columns: list[str], snapshot: Snapshot) -> list[str]:
-    head = snapshot.head(_SAMPLE_ROWS, [name for name in columns if names_angle(name)])
-    return [
-        name
-        for name in head.schema.names
-        if _mostly_within(head[name], 0, 360, snapshot)
-        and np.mean(np.append(_numbers(head[name], snapshot), 0) > 40)
-        > 0.05  # not radians or codes
-    ]
 
 
 def _is_coarse(cells: pa.Array, snapshot: Snapshot) -> bool:
@@ -165,16 +120,16 @@ def _notes(dataset: Dataset, kinds: dict[str, str]) -> list[str]:
         "Checked: {}.": dataset.columns or [],
         "Angles in degrees: {}.": list(dataset.circular),
     }
-    others = {
-        n: kind for n, kind in kinds.items() if n not in [*dataset.key, *(dataset.columns or [])]
-    }
-    for kind in dict.fromkeys(others.values()):
-        sentences[f"Not checked ({kind}): {{}}."] = [n for n in others if others[n] == kind]
+    used = {*dataset.key, *(dataset.columns or [])}
+    for name, kind in kinds.items():
+        if name not in used:
+            why = "not asked for" if kind == MEASURED else kind
+            sentences.setdefault(f"Not checked ({why}): {{}}.", []).append(name)
     return notes + [
         sentence.format(_listed(names)) for sentence, names in sentences.items() if names
     ]
 
 
 def _listed(names: list[str], most: int = 12) -> str:
-    *others, last = names if len(names) <= most else [*names[:most], f"{len(names) - most} more"]
+    *others, last = [*names[:most], f"{len(names) - most} more"] if names[most + 1 :] else names
     return f"{', '.join(others)} and {last}" if others else last

@@ -1,7 +1,5 @@
 """Tells measured numbers from ids, codes, counters and flags."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pyarrow as pa
 
@@ -12,7 +10,7 @@ from ..io.codes import holds_code
 from ..io.numbers import parse_numbers
 from ..io.snapshot import Snapshot
 from ..io.time_numbers import EPOCHS, find_unit
-from .names import names_entity, names_id, names_quantity, names_time
+from .names import names_entity, names_id, names_quantity, names_time, words_of
 
 MEASURED = "measured"
 TEXT, EMPTY, ID, TIME = "not numbers", "empty", "an id or a code", "a time"
@@ -33,10 +31,9 @@ def coded_columns(snapshot: Snapshot, dataset: Dataset) -> dict[str, list[str]]:
     """The `missing` codes of each column. One list for all leaves ids, keys and text alone."""
     numbers = []
     if dataset.missing.get(EVERY_COLUMN):
-        kinds = column_kinds(
-            snapshot, dataset.model_copy(update={"exclude": dataset.columns or []})
-        )
-        numbers = [name for name, kind in kinds.items() if kind in (MEASURED, FLAG, EMPTY)]
+        unchecked = dataset.model_copy(update={"exclude": dataset.columns or []})
+        kinds = column_kinds(snapshot, unchecked)
+        numbers = [name for name, kind in kinds.items() if kind in (MEASURED, EMPTY)]
         numbers += [*(dataset.columns or []), *dataset.coordinates]
     own = {name: codes for name, codes in dataset.missing.items() if name != EVERY_COLUMN and codes}
     return own | {name: dataset.missing_codes(name) for name in numbers}
@@ -51,7 +48,7 @@ def column_kinds(snapshot: Snapshot, dataset: Dataset) -> dict[str, str]:
     head = snapshot.head(_SAMPLE_ROWS, names)
     kinds = dict.fromkeys(types, TEXT) | {n: _kind(n, head[n], snapshot, dataset) for n in names}
     _confirm(kinds, snapshot, dataset)
-    if MEASURED in kinds.values() or dataset.geo or taken & set(dataset.exclude):
+    if MEASURED in kinds.values() or dataset.geo or dataset.exclude:
         return kinds
     # A table's only numbers are its measurements, even if they run 1, 2, 3.
     return {n: MEASURED if kind in (COUNTER, FLAG, LABEL) else kind for n, kind in kinds.items()}
@@ -59,7 +56,7 @@ def column_kinds(snapshot: Snapshot, dataset: Dataset) -> dict[str, str]:
 
 def _confirm(kinds: dict[str, str], snapshot: Snapshot, dataset: Dataset) -> None:
     """A column that starts empty, or with zeros, may be a measurement further down."""
-    unsure: Sequence[str] = [name for name, kind in kinds.items() if kind in _UNSURE]
+    unsure = [name for name, kind in kinds.items() if kind in _UNSURE]
     for batch in snapshot.batches(unsure) if unsure else ():
         for name in unsure:
             cells = batch[name]
@@ -89,15 +86,23 @@ def _kind(name: str, cells: pa.Array, snapshot: Snapshot, dataset: Dataset) -> s
         return ID
     if names_quantity(name):
         return MEASURED
-    if not pa.types.is_floating(cells.type) and matches(
-        as_text(cells[:500]), ID_SPELLING
-    ).mean() > 0.05 + 1 / len(cells):
+    if _are_spelled_as_ids(cells[:500]):
         return ID
     if _counts_rows(values):
         return COUNTER
     if np.isin(values, (0, 1)).all():
         return FLAG
-    return LABEL if names_entity(name) and 2 * len(np.unique(values)) <= len(values) else MEASURED
+    is_named_label = names_entity(name) and len(words_of(name)) == 1  # unlike `light_sensor`
+    return LABEL if is_named_label and 2 * len(np.unique(values)) <= len(values) else MEASURED
+
+
+def _are_spelled_as_ids(cells: pa.Array) -> bool:
+    """Leading zeros, or many digits. One long number is not enough: it may be the outlier."""
+    if pa.types.is_floating(cells.type):
+        return False
+    text = as_text(cells)
+    spelled = matches(text, ID_SPELLING)
+    return bool(spelled.mean() > 0.05 and (spelled.sum() > 1 or matches(text, r"^\s*0\d").any()))
 
 
 def _counts_rows(values: Floats) -> bool:

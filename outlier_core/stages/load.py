@@ -85,6 +85,8 @@ class _Loader:
         self.size += len(batch)
 
     def table(self) -> Table:
+        if self.times:
+            self.times.check_mostly_read()
         groups = self.groups.take() if self.groups else None
         time = self.times.take(groups.codes if groups else None) if self.times else None
         source_rows = None if self.among is None else self.source_rows.array()

@@ -65,6 +65,7 @@ def test_any_way_of_saving_reads_the_same(opened, way):
         ('v\n1\n""\n\n2\n""\n', {"v": ["1", "", "2", ""]}),
         ("v\nabc\n1\n2\nxyz\n3\n4\noops\n", {"v": ["abc", "1", "2", "xyz", "3", "4", "oops"]}),
         ("n,v\nA,abc\nB,1\nC,2\nD,\n", {"n": list("ABCD"), "v": ["abc", "1", "2", None]}),
+        ("n,v\nA,1\n\nB,x\nC,2\nD,3\n", {"n": list("ABCD"), "v": list("1x23")}),
         ("n,v\nA,NA\nB,1\n", {"n": ["A", "B"], "v": ["NA", "1"]}),
         ("n,v\nTotal,1\nA,1\nTotal,2\n", {"n": ["Total", "A", "Total"], "v": ["1", "1", "2"]}),
         ("n,2019,2020\nA,1,2\n", {"n": ["A"], "2019": ["1"], "2020": ["2"]}),
@@ -78,6 +79,11 @@ def test_any_way_of_saving_reads_the_same(opened, way):
 )
 def test_no_row_of_data_is_taken_for_anything_else(opened, cells, text, expected):
     assert cells(opened(text)) == expected
+
+
+def test_rows_wider_than_their_header_are_refused(opened):
+    with pytest.raises(ConfigError, match="line 1 names 2 columns, but the rows have 3"):
+        opened("name,value\nA,1,5\nB,2,5\n")
 
 
 def test_keys_override_what_is_found(opened, cells):

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from outlier_core.config.source import Destination, Source
-from outlier_core.errors import ConfigError
+from outlier_core.errors import ConfigError, OutlierError
 from outlier_core.io.destinations import collides, target_of
 from outlier_core.io.snapshot import Dialect
 
@@ -53,6 +53,11 @@ def test_a_stop_right_after_the_exchange_counts_as_published(opened, stage, tmp_
     monkeypatch.setattr(target, "discard", lambda run_id: None)
     target.commit("r2")
     assert target.staged_signature("r2") is None
+
+
+def test_a_folder_of_other_files_is_never_replaced(opened, stage, tmp_path):
+    with pytest.raises(OutlierError, match=r"holds data\.csv"):
+        stage(opened("v\n1\n"), {"path": tmp_path, "format": "parquet", "overwrite": True})
 
 
 def test_a_link_is_written_through(opened, publish, tmp_path):

@@ -4,7 +4,8 @@ from outlier_core.errors import OutlierError, PassingError
 
 
 def test_files_globs_and_folders(s3, opened, cells):
-    s3.pipe({"data/in/1.csv": b"v\n1\n", "data/in/2.csv": b"v\n2\n"})
+    s3.pipe("data/in/1.csv", b"v\n1\n")
+    s3.pipe("data/in/2.csv", b"v\n2\n")
     assert cells(opened(path="s3://data/in/1.csv")) == {"v": ["1"]}
     for path in ("s3://data/in/*.csv", "s3://data/in", "s3://data/in/"):
         assert cells(opened(path=path)) == {"v": ["1", "2"]}

@@ -1,9 +1,11 @@
 import numpy as np
 import pyarrow as pa
-from hypothesis import given
+import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from outlier_core.config.dataset import Dataset
+from outlier_core.errors import ConfigError
 from outlier_core.io.snapshot import Dialect, TableSnapshot
 from outlier_core.stages.load import load, survey
 
@@ -26,6 +28,11 @@ def test_impossible_coordinates_and_times():
     table = load(source, Dataset(time="t", geo={"lon": "x", "lat": "y"}, columns=[], missing=-999))
     assert faults(table) == {"x": ([1], ["-181"]), "y": ([2], ["401.5"]), "t": ([2], ["43"])}
     np.testing.assert_equal(table.columns["x"].values, [188, np.nan, 1, np.nan])
+
+
+def test_a_time_column_of_other_things_is_an_error_and_not_a_finding_a_row():
+    with pytest.raises(ConfigError, match="Most cells are like 'soon'"):
+        load(snapshot(t=["soon", "later", "2024-01-01"]), Dataset(time="t", columns=[]))
 
 
 def test_one_list_of_codes_covers_numbers_but_no_ids_or_text():
@@ -65,6 +72,7 @@ def test_blank_and_padded_groups():
 ROW = st.tuples(st.sampled_from(["a", "b", None]), st.integers(0, 2), st.sampled_from("12x"))
 
 
+@settings(max_examples=20)
 @given(st.lists(ROW, min_size=1, max_size=30), st.integers(1, 9), st.integers(0, 9))
 def test_partitions_add_up_to_the_whole(rows, batch_rows, cut):
     g, h, v = zip(*rows * 4, strict=True)

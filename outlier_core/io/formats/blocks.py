@@ -12,7 +12,7 @@ import pyarrow.csv as arrow_csv
 
 from ... import limits
 from ...arrays import Ints, Mask
-from ..cells import PADDING, as_mask, flat, holds_any, text_bytes, trimmed
+from ..cells import as_mask, flat, holds_any, text_bytes, trimmed
 from ..files import File, explaining
 from .layout import is_comment
 from .text import wrong_encoding
@@ -174,7 +174,7 @@ class Body:
         edges, content = text_bytes(columns[0])
         if not columns[0].null_count and len(content):
             starts = content.take(edges[:-1], mode="clip")
-            if not np.isin(starts, [pad.encode()[0] for pad in PADDING], kind="table").any():
+            if starts.min() > 32 and starts.max() < 128:  # no first cell starts with padding
                 return np.zeros(len(starts), bool)
         blank = np.ones(len(columns[0]), bool)
         for column in columns:

@@ -77,7 +77,7 @@ def read_delimited(file: File, source: Source, spool: Path) -> Snapshot:
     starts = [1, *(end + 1 for end in ends)]
     given = source.header_row and int(np.searchsorted(ends, source.header_row))
     layout = find_layout(rows, given)
-    labels = _labels(file, rows, layout, starts)
+    labels = _labels(file, rows, layout, starts, delimiter)
     start = sum(
         len(line.encode(errors="surrogateescape")) for line in lines[: starts[layout.start] - 1]
     )
@@ -154,7 +154,9 @@ def _without_padding(file: File, delimiter: str, spool: Path) -> File:
     return replace(file, path=Path(copy.name))
 
 
-def _labels(file: File, rows: Sequence[Row], layout: Layout, starts: list[int]) -> list[str]:
+def _labels(
+    file: File, rows: Sequence[Row], layout: Layout, starts: list[int], delimiter: str
+) -> list[str]:
     """The header's cells, one for each column that has a name or data."""
     data = [row for row in rows[layout.start :] if len(row) == len(layout.columns)]
     used = [any(cell.strip() for cell in cells) for cells in zip(*data, strict=True)]
@@ -164,7 +166,7 @@ def _labels(file: File, rows: Sequence[Row], layout: Layout, starts: list[int]) 
     width = max((at for at, is_used in enumerate(used, 1) if is_used), default=0)
     if layout.header is None:
         labels = [f"column_{at}" for at in range(1, width + 1)]
-    elif width == len(labels) + 1 and (layout.columns[0] == TEXT or data[0][0] == "1"):
+    elif width == len(labels) + 1 and delimiter.isspace() and _has_row_names(data, layout):
         labels.insert(0, "")  # R writes no name over its row names
     elif sum(bool("".join(row[len(labels) :]).strip()) for row in data) > max(len(data) / 2, 1):
         raise unsettled(
@@ -177,6 +179,11 @@ def _labels(file: File, rows: Sequence[Row], layout: Layout, starts: list[int]) 
     if not labels:
         raise file.unreadable("holds no table.")
     return labels
+
+
+def _has_row_names(data: list[Row], layout: Layout) -> bool:
+    names = [row[0] for row in data]
+    return len(set(names)) == len(names) > 1 and (layout.columns[0] == TEXT or names[0] == "1")
 
 
 def _footer(file: File, start: int, delimiter: str, layout: Layout) -> tuple[int, Sequence[Row]]:

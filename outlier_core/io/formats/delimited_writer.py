@@ -2,14 +2,16 @@
 
 import codecs
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
 
 from ..cells import as_text, holds_any, text_bytes
 from ..mixed import unmarked
-from ..snapshot import Dialect
+from ..snapshot import BATCH_ROWS, Dialect
 from .layout import label_of
 
 
@@ -24,15 +26,35 @@ def write_delimited(batches: Iterable[pa.RecordBatch], stream: IO[bytes], dialec
         if at == 0:
             write([pa.array([label_of(field)]) for field in batch.schema])
         write(
-            [unmarked(field, as_text(batch[field.name], dialect.decimal)) for field in batch.schema]
+            [
+                unmarked(field, as_text(cells, dialect.decimal))
+                for field, cells in zip(batch.schema, batch.columns, strict=True)
+            ]
         )
 
 
 def _lines(columns: list[pa.Array], dialect: Dialect) -> memoryview:
+    if dialect.delimiter != " ":
+        # Arrow's writer is three times as quick, but it quotes either all text or none.
+        with suppress(pa.ArrowInvalid):
+            return _bare_lines(columns, dialect)
     *others, last = [_quoted(text, dialect.delimiter) for text in columns]
     last = pc.binary_join_element_wise(last, dialect.line_end, "", null_handling="replace")
     lines = pc.binary_join_element_wise(*others, last, dialect.delimiter, null_handling="replace")
     return text_bytes(lines)[1].data
+
+
+def _bare_lines(columns: list[pa.Array], dialect: Dialect) -> memoryview:
+    options = arrow_csv.WriteOptions(
+        include_header=False,
+        batch_size=BATCH_ROWS,
+        delimiter=dialect.delimiter,
+        eol=dialect.line_end,
+        quoting_style="none",
+    )
+    lines = pa.BufferOutputStream()
+    arrow_csv.write_csv(pa.record_batch(columns, [""] * len(columns)), lines, options)
+    return memoryview(lines.getvalue())
 
 
 def _quoted(text: pa.Array, delimiter: str) -> pa.Array:

@@ -155,10 +155,11 @@ def describe(noun: str, header: int | None, start: int, footer: Sequence[Row]) -
 def _past_details(rows: Sequence[Row], kinds: list[str]) -> int:
     """Where a header follows a gap under a block of details, which can look like data."""
     for at in range(1, min(len(rows) // 2 + 1, len(rows) - 1)):
-        names, above = kinds[at], [row for row in kinds[:at] if row.strip(BLANK)]
-        if len(names) > 1 and set(names) == {TEXT} and not kinds[at - 1].strip(BLANK):
-            is_new = rows[at] not in rows[:at] and not (above and above[0] == names)
-            if is_new and len(kinds[at + 1]) == len(names) and count_values(kinds[at + 1]):
+        gap, names, data = kinds[at - 1 : at + 2]
+        if len(names) == len(data) > 1 and set(names) == {TEXT} and not gap.strip(BLANK):
+            above = [row for row in kinds[:at] if row.strip(BLANK)]
+            goes_on = above[:1] == [names] and set(above[1:]) <= {data}  # a table with a gap in it
+            if count_values(data) and not goes_on and rows[at] not in rows[:at]:
                 return at
     return 0
 

@@ -95,10 +95,10 @@ class ParquetSnapshot(Snapshot):
 def write_parquet(batches: Iterable[pa.RecordBatch], stream: IO[bytes], dialect: Dialect) -> None:
     first = next(batches := iter(batches))
     schema = pa.schema([pa.field(f.name, f.type) for f in first.schema], first.schema.metadata)
-    # Dictionaries pay only for text: numbers overflow them, after much hashing.
-    texts = [field.name for field in schema if is_text(field.type)]
+    # Floats and times overflow a dictionary, after much hashing.
+    coded = [f.name for f in schema if is_text(f.type) or pa.types.is_integer(f.type)]
     with (
-        pq.ParquetWriter(stream, schema, use_dictionary=texts) as writer,
+        pq.ParquetWriter(stream, schema, use_dictionary=coded) as writer,
         ThreadPoolExecutor(1) as pool,
     ):
         writing = None

@@ -125,6 +125,8 @@ def _columns(records: list[Any], path: KeyPath, file: File) -> Iterator[tuple[Ke
     keys = {key: None for record in records for key in record}
     if len(keys) > limits.COLUMNS:
         raise file.unreadable(f"has more than {limits.COLUMNS:,} keys, which is the limit.")
+    if len(keys) * len(records) > max(limits.SHEET_CELLS, 20 * sum(map(len, records))):
+        raise file.unreadable("has records that share too few keys to make a table.")
     for key in keys:
         values = [record.get(key, _ABSENT) for record in records]
         objects = [value for value in values if value is not _ABSENT and value is not None]

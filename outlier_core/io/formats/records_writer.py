@@ -58,6 +58,8 @@ def placed(batch: pa.RecordBatch, dialect: Dialect, points: list[Geo]) -> pa.Rec
     if has_point == is_geojson or not len(batch):
         return batch
     if is_geojson and not points:
+        if dialect.envelope.path:  # resampling has left features without their places
+            return batch
         raise ConfigError(Problem(("geo",), "GeoJSON needs points. Name their columns under geo."))
     paths = {name: [*_POINT, at] for at, name in enumerate(points[0].columns)} if is_geojson else {}
     fields = [

@@ -12,7 +12,8 @@ from uuid import uuid4
 import pyarrow as pa
 
 from ...config.dataset import Dataset
-from ..files import explaining
+from ...errors import OutlierError
+from ..files import FORMATS, explaining
 from ..snapshot import Dialect, Snapshot
 from ..writing import write_file
 from .base import Target
@@ -40,6 +41,7 @@ class FileTarget(Target):
         # A worker that was given up for lost may still be writing the same part.
         draft = path if part is None else path.with_name(f".{uuid4().hex}")
         with self._writing():
+            self._check_replaceable()
             path.parent.mkdir(parents=True, exist_ok=True)
             with draft.open("wb") as raw:
                 write_file(batches, raw, Path(self.location).name, self.dialect, source, dataset)
@@ -77,6 +79,14 @@ class FileTarget(Target):
         for template in self.templates:
             for leftover in glob.glob(leftovers(template)):  # noqa: PTH207
                 _remove(Path(leftover))
+
+    def _check_replaceable(self) -> None:
+        """Even `overwrite` must not delete a folder of other things."""
+        for file in self.path.rglob("[!._]*"):
+            if file.is_file() and FORMATS.get(file.suffix) != "parquet":
+                raise OutlierError(
+                    f"{self.location} is a folder that holds {file.name}. Name a file to write."
+                )
 
     def _staged(self, run_id: str) -> Path:
         return self.path.with_name(staged_name(self.path.name, run_id))
