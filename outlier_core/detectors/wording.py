@@ -15,7 +15,9 @@ def exact(values: Floats) -> list[str]:
     distinct, place = np.unique(values + 0.0, return_inverse=True)
     # What was stored in single precision has only seven true digits.
     single = (distinct.astype(np.float32) == distinct) & (distinct % 0.25 > 0)
-    formats = (",.7g" if is_single else ",.13g" for is_single in single.tolist())
+    # Nor does anyone want all thirteen digits of an average.
+    endless = ~np.isclose(distinct.round(6), distinct, 1e-13, 0) & (np.abs(distinct) < 1e6)
+    formats = (",.7g" if short else ",.13g" for short in (single | endless).tolist())
     return np.array(list(map(format, distinct.tolist(), formats)), object)[place].tolist()
 
 

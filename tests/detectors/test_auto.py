@@ -114,8 +114,9 @@ def test_a_frozen_sensor_is_stuck_but_night_is_not(judge, flagged, rng):
     warmth[700:712] = warmth[700]
     found = judge(warmth, every="h")
     assert (found.row.tolist(), set(found.cause)) == (list(range(701, 712)), {"stuck"})
-    warmth[700:712] = 85
-    assert flagged(warmth, every="h") == list(range(700, 712))
+    for dead in (85, 0):
+        warmth[700:712] = dead
+        assert flagged(warmth, every="h") == list(range(700, 712))
     solar = np.clip(DAY * rng.normal(100, 5, ROWS), 0, 80)
     assert flagged(solar, every="h") == []
     total = (rng.gamma(4, 2, ROWS) * ((T < 500) | (T > 560))).cumsum()

@@ -37,8 +37,8 @@ def add_stuck(fit: Fit, column: Column, is_series: Mask) -> Fit:
     score, inside = score[long], inside[long]
 
     moves, leaps, is_even = _surroundings(readings, starts, sizes)
-    # At the end of its range a sensor saturates, unless it leapt there. Zero may be a shutdown.
-    stuck = moves & (is_series[group] | is_even) & (inside | (leaps & (values[starts] != 0)))
+    # At the end of its range a sensor saturates, unless it leapt there.
+    stuck = moves & (is_series[group] | is_even) & (inside | leaps)
     stuck &= ~_are_totals(readings)[group]
     starts, sizes, score, leaps = starts[stuck], sizes[stuck], score[stuck], leaps[stuck]
     # Without a leap, a run's first reading is the last real one.
