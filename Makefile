@@ -20,7 +20,8 @@ bench: .venv/installed-dev .venv-bench/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
 quality: .venv/installed
-	$(BIN)/python ../shared/quality/score.py 101 102 103 104 105
+	$(BIN)/python ../shared/quality/score.py $$(seq 301 310)
+	$(BIN)/python benchmarks/quality.py $$(seq 301 305)
 
 screenshot: .venv/installed-dev
 	$(BIN)/outliers run configs/demo.yaml --only rides

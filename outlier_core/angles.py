@@ -7,6 +7,7 @@ import numpy as np
 
 from .arrays import Floats, Ints
 from .config.dataset import Dataset
+from .detectors.circular import nearest_turn
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Circle:
 
     def near(self, angles: Floats, centres: Floats) -> Floats:
         """The same angles, numbered within half a turn of their centres."""
-        return angles - self.period * np.rint((angles - centres) / self.period)
+        return nearest_turn(angles, centres, self.period)
 
     def wrap(self, angles: Floats) -> Floats:
         # The margin keeps rounding error from turning 0 into 360.

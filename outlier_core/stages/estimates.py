@@ -4,18 +4,13 @@ import numpy as np
 
 from ..angles import Circle
 from ..arrays import Floats, Ints
-from ..detectors import grouped
-
-
-def group_numbers(offsets: Ints) -> Ints:
-    """The group of each row."""
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+from ..detectors import grouped, sphere
 
 
 def medians(values: Floats, offsets: Ints, circle: Circle | None) -> Floats:
     if circle is None:
         return grouped.medians(values, offsets)
-    groups = group_numbers(offsets)
+    groups = grouped.numbers(offsets)
     centres = circle.means(values, groups, len(offsets) - 1)
     found = grouped.medians(circle.near(values, np.nan_to_num(centres)[groups]), offsets)
     return np.where(np.isnan(centres), np.nan, circle.wrap(found))
@@ -36,11 +31,15 @@ def between(
 def central_points(lon: Floats, lat: Floats, offsets: Ints, circle: Circle) -> Floats:
     """Each group's median point, or the true point nearest to it if it lies in empty country."""
     centres = np.column_stack([medians(lon, offsets, circle), medians(lat, offsets, None)])
-    groups, sizes = group_numbers(offsets), np.diff(offsets)
-    points, starts, filled = _unit_vectors(lon, lat), offsets[:-1][sizes > 0], sizes > 0
+    groups, sizes = grouped.numbers(offsets), np.diff(offsets)
+    points, starts, filled = (
+        sphere.vectors(np.column_stack([lon, lat])),
+        offsets[:-1][sizes > 0],
+        sizes > 0,
+    )
 
     def nth_nearest(places: Floats, nth: Ints | int) -> tuple[Ints, Floats]:
-        distances = np.linalg.norm(points - _unit_vectors(*places.T)[groups], axis=1)
+        distances = sphere.km_between(points, sphere.vectors(places)[groups])
         rows = np.lexsort((distances, groups))[starts + nth]
         return rows, distances[rows]
 
@@ -51,8 +50,3 @@ def central_points(lon: Floats, lat: Floats, offsets: Ints, circle: Circle) -> F
     far = np.flatnonzero(filled)[~(gap <= 2 * spacing)]
     centres[far] = true_points[far]
     return centres
-
-
-def _unit_vectors(lon: Floats, lat: Floats) -> Floats:
-    x, y = np.radians(lon), np.radians(lat)
-    return np.column_stack([np.cos(y) * np.cos(x), np.cos(y) * np.sin(x), np.sin(y)])

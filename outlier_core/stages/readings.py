@@ -7,9 +7,9 @@ import pyarrow.compute as pc
 
 from ..arrays import Ints
 from ..config.dataset import Dataset
+from ..detectors import grouped
 from ..detectors.base import Detector, Readings, Verdict
 from ..table import Table, pick
-from .estimates import group_numbers
 
 
 def readings_of(
@@ -50,9 +50,9 @@ def shared_groups(table: Table, reference: Table) -> Ints:
 
 def judge_against(detector: Detector, batch: Readings, trusted: Readings, shared: Ints) -> Verdict:
     """The batch's verdict from a detector that learns on the trusted readings."""
-    trusted_groups = shared[group_numbers(trusted.offsets)]
+    trusted_groups = shared[grouped.numbers(trusted.offsets)]
     kept = trusted_groups >= 0
-    batch_groups = group_numbers(batch.offsets)
+    batch_groups = grouped.numbers(batch.offsets)
     groups = np.concatenate([trusted_groups[kept], batch_groups])
     # A group that the reference lacks can only learn from itself.
     learn = np.concatenate([kept[kept], ~np.isin(batch_groups, trusted_groups)])

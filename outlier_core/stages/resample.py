@@ -12,6 +12,7 @@ from ..angles import Circle
 from ..arrays import Floats, Ints, Mask
 from ..config.dataset import Dataset
 from ..config.resample import Aggregate, Resample
+from ..detectors import grouped
 from ..errors import ConfigError, Problem
 from ..io.snapshot import Snapshot, TableSnapshot
 from ..results import Patch, Remark
@@ -104,7 +105,7 @@ class _Bins:
             )
             raise ConfigError(Problem(("resample", "every"), message))
         self.offsets = np.concatenate([[0], sizes.cumsum()])
-        self.groups = estimates.group_numbers(self.offsets)
+        self.groups = grouped.numbers(self.offsets)
         shift = self.offsets[:-1] - first
         self.labels = grid.labels(np.arange(len(self.groups)) - shift[self.groups], table.time)
         # A clock set back across midnight must not send a reading to an earlier bin.

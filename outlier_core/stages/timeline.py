@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from ..arrays import DAY, NO_TIME, SECOND
+from ..detectors import grouped
 from ..results import Remark
 from ..table import Table, pick
-from . import estimates
 
 _LAST = np.iinfo(np.int64).max
 
@@ -58,9 +58,9 @@ def irregularities(table: Table) -> list[Remark]:
         return []
     forward = np.flatnonzero(steps > 0)
     edges = np.searchsorted(forward, offsets)
-    groups = estimates.group_numbers(edges)
+    groups = grouped.numbers(edges)
     lengths = steps[forward].astype(float)
-    lengths /= estimates.medians(lengths, edges, None)[groups]
+    lengths /= grouped.medians(lengths, edges)[groups]
     steady = np.bincount(groups, np.abs(lengths - 1) < 0.12, len(edges) - 1) > 0.6 * np.diff(edges)
     kinds = {
         "Repeated times": np.flatnonzero(steps == 0),
