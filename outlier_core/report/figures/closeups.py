@@ -61,9 +61,8 @@ def of_points(close_up: CloseUp, own_rows: Ints, flagged_rows: Ints, cloud: Clou
     on_track = close_up.cause == "too_fast"
     if on_track:
         others = close_up.values[max(0, at_peak - _FIXES) : at_peak + _FIXES + 1]
-    elif cloud:
-        away = np.hypot(around(cloud.x, peak[0]) - peak[0], cloud.y - peak[1])
-        others = np.column_stack([cloud.x, cloud.y])[np.argsort(away)[:_NEIGHBOURS]]
+    elif cloud and len(cloud.x):
+        others = _neighbourhood(cloud, peak)
     else:
         others = close_up.values[~np.isin(close_up.rows, flagged_rows)]
     own = close_up.values[np.isin(close_up.rows, own_rows)]
@@ -74,6 +73,15 @@ def of_points(close_up: CloseUp, own_rows: Ints, flagged_rows: Ints, cloud: Clou
     panel.dots(lon, lat, inks.DOT, "Other points")
     panel.dots(*flags, _flag_ink(len(own)), "Outlier")
     return panel
+
+
+def _neighbourhood(cloud: Cloud, place: Floats) -> Floats:
+    """The nearest points, and enough of those behind them to show the cloud's shape."""
+    away = np.hypot(around(cloud.x, place[0]) - place[0], cloud.y - place[1])
+    nearest, rest = np.split(np.argsort(away), [_NEIGHBOURS])
+    behind = rest[away[rest] <= 3 * away[nearest[-1]]]
+    shown = np.append(nearest, behind[:: len(behind) // (3 * _NEIGHBOURS) + 1])
+    return np.column_stack([cloud.x[shown], cloud.y[shown]])
 
 
 def _flag_ink(count: int) -> inks.Ink:
