@@ -9,6 +9,22 @@ from outlier_core.pipeline.runner import Progress
 shown: ContextVar[bool] = ContextVar("shown", default=False)
 """Set by the command line. Flows that are called from Python have Prefect's logs instead."""
 
+_DOING = {
+    "open": "opening the source",
+    "load": "loading",
+    "survey": "counting the groups",
+    "span": "finding the first and last time",
+    "resample": "resampling",
+    "examine": "checking the partitions",
+    "detect": "detecting",
+    "clean": "cleaning",
+    "draw": "drawing",
+    "validate": "validating and writing",
+    "reject": "writing the dropped rows",
+    "findings": "writing the findings",
+    "report": "writing the report",
+    "publish": "publishing",
+}
 _LOG_SECONDS = 2
 _CLEAR_LINE = "\r\x1b[K"
 
@@ -19,7 +35,7 @@ def progress_of(dataset: str) -> Progress:
 
     def show(stage: str, share: float = 0.0) -> None:
         nonlocal due
-        text = f"{dataset}: {stage}{f' {share:.0%}' if share else ''} ..."
+        text = f"{dataset}: {_DOING.get(stage, stage)}{f' {share:.0%}' if share else ''} ..."
         if visible and live:
             print(_CLEAR_LINE + text, end="", file=sys.stderr, flush=True)
         elif visible and time.monotonic() >= due:

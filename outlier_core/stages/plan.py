@@ -251,12 +251,19 @@ def _with_detectors(dataset: Dataset, columns: list[str], names: _Names) -> Data
         for at, rule in enumerate(dataset.accept)
     ]
     clean = _bound_cleaning(dataset.clean, dataset.geo, names)
+    report = dataset.report
+    if report.columns:
+        checked = _Names([*columns, *extra, *coordinates], names.problems)
+        report = report.model_copy(
+            update={"columns": checked.each(report.columns, "report", "columns")}
+        )
     return dataset.model_copy(
         update={
             "columns": _unique(columns, extra),
             "detectors": detectors,
             "clean": clean,
             "accept": accept,
+            "report": report,
         }
     )
 

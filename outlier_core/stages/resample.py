@@ -190,6 +190,7 @@ class _Bins:
         ]
 
 
+@np.errstate(over="ignore")
 def _aggregate(
     values: Floats, slots: Ints, edges: Ints, aggregate: Aggregate, circle: Circle | None
 ) -> Floats:
