@@ -71,15 +71,15 @@ def as_text(cells: Cells, decimal: str = ".") -> pa.Array:
     """Cells of any type as text that reads back to the same values."""
     cells = flat(cells)
     kind = cells.type
+    if getattr(kind, "tz", None):
+        return _with_offsets(cells)
     if pa.types.is_timestamp(kind) or pa.types.is_time(kind):
         with suppress(pa.ArrowInvalid):  # fractions of a second stay
-            cells = cells.cast(pa.timestamp("s", kind.tz) if is_moment(kind) else pa.time32("s"))
+            cells = cells.cast(pa.timestamp("s") if is_moment(kind) else pa.time32("s"))
     try:
         text = cells.cast(pa.string())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return pa.array(map(_spelled, cells.to_pylist()), pa.string())
-    if getattr(kind, "tz", None):
-        return pc.replace_substring_regex(text, r"([+-]\d\d)(\d\d)$", r"\1:\2")
     return pc.replace_substring(text, ".", decimal) if is_number(kind) and decimal != "." else text
 
 
@@ -115,6 +115,17 @@ def holds_any(text: pa.Array, characters: str) -> bool:
     """Whether any cell has one of these characters. Far quicker than asking each cell."""
     content = text_bytes(text)[1].tobytes()
     return any(character.encode() in content for character in characters)
+
+
+def _with_offsets(moments: pa.Array) -> pa.Array:
+    """Several times as quick as Arrow's own cast, and with the colon that most readers expect."""
+    wall = pa.array(moments.to_pandas().dt.tz_localize(None))
+    east = pc.minutes_between(moments.cast(wall.type), wall).dictionary_encode()
+    minutes = east.dictionary.to_pylist()
+    offsets = [f"{'-' if m < 0 else '+'}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in minutes]
+    return pc.binary_join_element_wise(
+        as_text(wall), pa.array(offsets, pa.string()).take(east.indices), ""
+    )
 
 
 def _spelled(value: object) -> str | None:

@@ -35,7 +35,8 @@ _UNIT = (
 def _spelling(mark: str) -> str:
     """The pattern of a number with this decimal mark, with or without thousands separators."""
     grouped = rf"[1-9]\d{{0,2}}(,\d\d)*([{_OTHER_MARK[mark]} '’]\d{{3}})+"
-    return rf"^[-+]?((\d+|{grouped})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
+    plain = rf"(\d+([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
+    return rf"^[-+]?({plain}|{grouped}([{mark}]\d*)?)$"
 
 
 def parse_numbers(cells: Cells, dialect: Dialect) -> tuple[Floats, Mask]:

@@ -1,6 +1,7 @@
 """What a column's name suggests."""
 
 import re
+import unicodedata
 
 
 def words_of(name: str) -> list[str]:
@@ -80,4 +81,4 @@ def names_angle(name: str) -> bool:
 
 def folded(name: str) -> str:
     """A column's name without its case and spacing."""
-    return "".join(name.casefold().replace("_", " ").split())
+    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())

@@ -171,3 +171,6 @@ def s3(tmp_path_factory):
             yield store
         finally:
             server.kill()
+            for port in ports.values():
+                for leftover in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
+                    leftover.unlink()

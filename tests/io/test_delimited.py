@@ -81,6 +81,22 @@ def test_no_row_of_data_is_taken_for_anything_else(opened, cells, text, expected
     assert cells(opened(text)) == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "delimiter"),
+    [
+        ("start time\tsite\tv\n" + "2024-01-01 10:00\ta\t5\n" * 3, "\t"),
+        ("2024-01-01 10:00\ta\t5\n" * 3, "\t"),
+        ("start time,v\n" + "2024-01-01 10:00,5\n" * 3, ","),
+        ("Report, final\na;b;c;v\n" + "x;y;z;1,5\n" * 3, ";"),
+        ("v,tags\n" + "1,a;b\n2,c;5\n" * 3, ","),
+        ("a,b\t\n" + "1,2\t\n" * 3, ","),
+        ("a b\n" + "1,5 2,5\n" * 3, " "),
+    ],
+)
+def test_marks_within_cells_are_no_delimiter(opened, text, delimiter):
+    assert opened(text).dialect.delimiter == delimiter
+
+
 def test_rows_wider_than_their_header_are_refused(opened):
     with pytest.raises(ConfigError, match="line 1 names 2 columns, but the rows have 3"):
         opened("name,value\nA,1,5\nB,2,5\n")

@@ -2,19 +2,25 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import dropwhile
 from typing import NamedTuple
 
 from ... import limits
 from .layout import BLANK, count_values, is_comment, kinds_of, usual_width
 
 _USUAL = ("\t", ";", "|", ",", " ")
+"""By preference: the later ones are also common within cells."""
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_BYTES))
 
 
 class _Fit(NamedTuple):
-    score: float
+    """How well a delimiter splits a file, weightiest first."""
+
+    is_even: bool
     has_header: bool
+    has_values: bool
+    is_filled: bool
 
 
 def split_lines(lines: Iterable[str], delimiter: str) -> Iterator[tuple[list[str], int]]:
@@ -26,7 +32,7 @@ def split_lines(lines: Iterable[str], delimiter: str) -> Iterator[tuple[list[str
 
 
 def find_delimiter(lines: Sequence[str]) -> str:
-    """The delimiter that gives rows of one width, under a header, with the most values."""
+    """The delimiter that gives rows of one width, with values under a header."""
     lines = [line for line in lines if line.strip() and not is_comment([line])]
     lines = lines if len(lines) <= 120 else [*lines[:60], *lines[-60:]]
     fits = {mark: fit for mark in _USUAL if (fit := _fit(lines, mark))}
@@ -44,12 +50,15 @@ def _fit(lines: list[str], delimiter: str) -> _Fit | None:
         return None
     kinds = [kinds_of(row) for row, _ in split_lines(lines, delimiter)]
     width = usual_width(kinds)
-    fitting = [row for row in kinds if len(row) == width]
-    cells = "".join(fitting).replace(BLANK, "")
-    values = count_values(cells) / max(len(cells), 1)
-    is_prose = delimiter == " " and (values <= 0.2 or 2 * len(fitting) <= len(kinds))
-    if width < 2 or is_prose:
+    if width < 2:
         return None
-    evenness = (sum(len(row) > 1 for row in kinds) + len(fitting)) / len(kinds) / 2
-    has_header = any(len(row) >= width and not count_values(row) for row in kinds)
-    return _Fit(evenness + values + has_header / 10, has_header)
+    wide = [row for row in kinds if len(row) >= width]
+    data = list(dropwhile(lambda row: not count_values(row), wide))
+    fit = _Fit(
+        is_even=2 * len(wide) > len(kinds),
+        has_header=len(data) < len(wide),
+        has_values=5 * sum(map(bool, map(count_values, data))) > 4 * len(data),
+        is_filled=any(len(row.strip(BLANK)) > 1 for row in wide),
+    )
+    is_prose = delimiter == " " and not (fit.is_even and fit.has_values)
+    return None if is_prose else fit
