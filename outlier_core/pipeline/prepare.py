@@ -11,9 +11,10 @@ from ..errors import ConfigError, Problem
 from ..io.snapshot import Snapshot
 from ..io.sources import open_source
 from ..results import Remark
+from ..roles.names import folded
 from ..stages.findings import described, joined
 from ..stages.load import load
-from ..stages.plan import Plan, folded, make_plan
+from ..stages.plan import Plan, make_plan
 from ..stages.resample import resample
 from ..stages.screen import screen
 from ..stages.timeline import Span, irregularities

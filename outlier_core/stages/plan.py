@@ -10,6 +10,7 @@ from ..detectors.base import Detector
 from ..errors import ConfigError, KeyPath, Problem, choices
 from ..io.snapshot import Snapshot
 from ..roles import measured_columns
+from ..roles.names import folded
 
 T = TypeVar("T")
 
@@ -148,11 +149,6 @@ class _Names:
 
     def keys(self, mapping: dict[str, T], *key: str | int) -> dict[str, T]:
         return {self.one(name, *key, name): value for name, value in mapping.items()}
-
-
-def folded(name: str) -> str:
-    """A column's name without its case and spacing."""
-    return "".join(name.casefold().replace("_", " ").split())
 
 
 def _unique(*lists: Iterable[str]) -> list[str]:
