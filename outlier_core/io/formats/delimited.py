@@ -102,8 +102,10 @@ def read_delimited(file: File, source: Source, spool: Path) -> Snapshot:
     snapshot = DelimitedSnapshot(body, pa.schema(named_fields(labels)), dialect)
     header = None if layout.header is None else starts[layout.header]
     between = _DELIMITER_NAMES.get(delimiter, f"'{delimiter}'")
+    cells = f" with {between} between cells" if body.width > 1 else ""
+    unusual = (encoding, delimiter) != ("utf-8", ",")
     snapshot.notes = [
-        f"Read as {encoding} text" + (f" with {between} between cells." if body.width > 1 else "."),
+        *[f"Read as {encoding} text{cells}."] * unusual,
         *describe("line", header, body.first_line, footer),
     ]
     return snapshot
