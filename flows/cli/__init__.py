@@ -20,6 +20,8 @@ _INTERRUPTED = 130
 def main() -> NoReturn:
     # Imports make millions of objects and no garbage; the collector would scan them over and over.
     gc.set_threshold(500_000)
+    # Threads in Arrow and NumPy would wait 5 ms for the interpreter after every call.
+    sys.setswitchinterval(0.0003)
     if isinstance(sys.stdout, io.TextIOWrapper):  # cron's locale may be plain ASCII
         sys.stdout.reconfigure(errors="backslashreplace")
     status = execute(sys.argv[1:])

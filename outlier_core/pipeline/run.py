@@ -27,12 +27,12 @@ from ..runs.summary import Paths, Summary
 from ..secrets import redact
 from ..validation.gates import brakes, gates
 from . import describe
-from .deliver import deliver, deliveries, keep_rejected
 from .examine import Examined
 from .opening import Opened, open_dataset
 from .partitions import examine_all
 from .publish import publish, record_error, relative_location, settle, tidy_work
 from .runner import Refusing, Runner
+from .warm_up import warm_up
 
 
 def run_dataset(
@@ -129,7 +129,9 @@ class _Run:
         self.cleanup.callback(shutil.rmtree, self.store.work, ignore_errors=True)
         self.draft.mkdir(parents=True)
         opened = stage("open", lambda: self._open(spool, snapshot))
+        warming = warm_up()
         examined = self._judge(opened, examine_all(opened, self.runner, spool))
+        warming.result()
         dataset, findings = opened.plan.checked, examined.findings
         drawing = self.runner.alongside(
             "draw", lambda: draw_figures(examined.profile, findings, dataset, self.draft)
@@ -185,6 +187,8 @@ class _Run:
 
     def _validate(self, opened: Opened, examined: Examined) -> None:
         """Validates the cleaned data, and stages it if the run may still publish."""
+        from .deliver import deliver, deliveries, keep_rejected  # after warm_up has loaded pandera
+
         summary, target = self.summary, opened.target
         staging = not summary.dry_run and all(check.passed for check in summary.checks)
         cleaned, output = deliveries(opened, examined, summary.run_id)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..arrays import Ints, Mask
+from ..io.cells import flat
 from ..io.numbers import write_numbers
 from ..io.snapshot import Dialect, Snapshot
 from ..results import Patch
@@ -85,7 +85,8 @@ def mask_of(rows: Ints, start: int, size: int) -> Mask:
 
 
 def _replaced(cells: pa.Array, mask: Mask, new: pa.Array) -> pa.Array:
-    if not pa.types.is_dictionary(cells.type):
-        return pc.replace_with_mask(cells, mask, new)
-    plain = cells.type.value_type
-    return _replaced(cells.cast(plain), mask, new.cast(plain)).dictionary_encode().cast(cells.type)
+    if pa.types.is_dictionary(cells.type):
+        return _replaced(flat(cells), mask, flat(new)).dictionary_encode().cast(cells.type)
+    places = np.arange(len(cells))
+    places[mask] = len(cells) + np.arange(len(new))
+    return pa.concat_arrays([cells, new]).take(places)

@@ -10,6 +10,11 @@ from ..runs.summary import Check
 EXAMPLES = 5
 
 
+def register_checks() -> None:
+    """pandera loads its checks when the first one is made."""
+    pandera.Check.eq(0)
+
+
 def failure_cases(schema: pandera.DataFrameSchema, frame: pd.DataFrame) -> pd.DataFrame:
     """Every failure, with its `column`, `check`, `failure_case` and `index`."""
     try:
