@@ -1,6 +1,7 @@
 """Whole `outliers` processes, from start to exit."""
 
 import os
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -36,7 +37,9 @@ def workspace():
     with TemporaryDirectory() as name:
         folder = Path(name)
         os.environ["PREFECT_HOME"] = str(folder / "prefect")
-        server = EmbeddedServer()
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        server = EmbeddedServer(port)  # with all its services, as under `outliers serve`
         server.wait_until_ready()
 
         def run(datasets, tries=2, command=(OUTLIERS, "run")):
@@ -132,7 +135,10 @@ def other_shapes():
 
         to_csv(data.series(2000), folder / "small.csv")
         datasets = {f"small_{n}": {"source": "small.csv", **timely} for n in range(200)}
-        yield "200 small datasets", run(datasets, tries=1)
+        (folder / "many.yaml").write_text(yaml.safe_dump({"datasets": datasets}))
+        home = str(folder / "alone")
+        cost = process_cost(OUTLIERS, "run", folder / "many.yaml", tries=1, PREFECT_HOME=home)
+        yield "200 small datasets, no server running", cost
 
 
 def hundred_million_rows():

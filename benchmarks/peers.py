@@ -9,11 +9,11 @@ from . import data
 from .measure import best_time
 
 
-def saqc_job(rows, method, **options):
+def saqc_job(rows, test, **options):
     import saqc
 
     frame = data.series(rows).set_index("time")
-    return lambda: getattr(saqc.SaQC(frame), method)("value", **options)
+    return lambda: getattr(saqc.SaQC(frame), test)("value", **options)
 
 
 def movingpandas_job(rows):

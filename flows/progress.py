@@ -21,7 +21,6 @@ _DOING = {
     "draw": "drawing",
     "validate": "validating and writing",
     "reject": "writing the dropped rows",
-    "findings": "writing the findings",
     "report": "writing the report",
     "publish": "publishing",
 }

@@ -9,6 +9,17 @@ from functools import cache
 
 from outlier_core.errors import OutlierError
 
+# By default the server spends longer storing a small dataset's task events than the tasks take.
+_SETTINGS = {
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
+    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+    "PREFECT_SERVER_UI_API_URL": "/api",
+}
+_SHORT_LIVED = {
+    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED": "false",
+    "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
+}
+
 
 class EmbeddedServer:
     """Starts at once, in a process of its own. With `port` it has the UI and runs schedules."""
@@ -24,7 +35,7 @@ class EmbeddedServer:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env={"PREFECT_SERVER_UI_API_URL": "/api", **os.environ},
+            env=_SETTINGS | (_SHORT_LIVED if port is None else {}) | dict(os.environ),
             start_new_session=True,  # Ctrl-C must leave it up until the runs are recorded
         )
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Ints
+from ..arrays import Ints, distinct
 from ..config.checks import ColumnRules, PanderaSchema
 from ..config.dataset import Dataset
 from ..config.source import Destination
@@ -98,7 +98,7 @@ def _explained_cells(examined: Examined) -> dict[str, Ints]:
     cells = dict(examined.coded_missing)
     for name, rows in changed["row"].groupby(changed["column"]):
         own = rows.to_numpy(int)
-        cells[name] = np.union1d(own, cells[name]) if name in cells else own
+        cells[name] = distinct(own, cells[name]) if name in cells else own
     return cells
 
 

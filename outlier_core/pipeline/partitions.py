@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..arrays import distinct
 from ..config.dataset import Dataset
 from ..config.source import Source
 from ..io.sources import open_source
@@ -42,7 +43,7 @@ def examine_all(opened: Opened, runner: Runner, spool: Path) -> Examined:
         int(sizes.sum()), len(dataset.columns or []) + len(dataset.coordinates)
     )
     # Neighbouring groups stay together, so that resampled parts follow each other in order.
-    cuts = np.unique(np.searchsorted(sizes.cumsum(), np.linspace(0, sizes.sum(), count + 1)[1:-1]))
+    cuts = distinct(np.searchsorted(sizes.cumsum(), np.linspace(0, sizes.sum(), count + 1)[1:-1]))
     parts = [keys.take(part) for part in np.split(np.arange(len(keys)), cuts) if len(part)] or [
         keys
     ]
@@ -98,7 +99,7 @@ def _merged(parts: list[Examined]) -> Examined:
         untested.update({(u.detector, u.subject, u.reason): u.values for u in part.untested})
         choices.update({(c.detector, c.subject, c.model): c.groups for c in part.choices})
         for name, rows in part.coded_missing.items():
-            coded[name] = np.union1d(coded.get(name, rows), rows)
+            coded[name] = distinct(coded.get(name, rows), rows)
         for remark in part.remarks:
             known = remarks.get(remark.subject, replace(remark, count=0))
             count, first = known.count + remark.count, min(known.first, remark.first)

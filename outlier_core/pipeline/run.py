@@ -138,7 +138,7 @@ class _Run:
         )
         try:
             stage("validate", lambda: self._validate(opened, examined))
-            stage("findings", lambda: self._write_findings(opened, examined))
+            self.runner.timed("findings", lambda: self._write_findings(opened, examined))
         finally:
             figures = drawing.result()
         self.summary.paths.figures = [figure.path for figure in figures]

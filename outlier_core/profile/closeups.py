@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, distinct
 from ..detectors.base import Band
 from ..results import Trial
 from ..table import Table
@@ -42,7 +42,7 @@ def close_ups(trial: Trial, table: Table) -> list[CloseUp]:
     causes[by_row] = list(verdict.explain(peaks[by_row]).causes)
     chosen = _first_of_each(causes)
     windows = [_window(trial, first[run], last[run], peaks[run]) for run in chosen]
-    needed = np.unique(np.concatenate(windows))
+    needed = distinct(*windows)
     band = verdict.band(needed)
     return [
         CloseUp(
@@ -99,4 +99,4 @@ def _window(trial: Trial, first: int, last: int, peak: int) -> Ints:
     context = max(_CONTEXT, (last - first) // 2)
     start = max(first - context, trial.readings.offsets[group])
     stop = min(last + context + 1, trial.readings.offsets[group + 1])
-    return np.union1d(np.arange(start, stop, (stop - start) // _MOST_ROWS + 1), [first, peak, last])
+    return distinct(np.arange(start, stop, (stop - start) // _MOST_ROWS + 1), [first, peak, last])

@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, distinct
 from .chunks import chunks
 
 _EVEN_KNOTS = 1024
@@ -107,13 +107,13 @@ def _kept_ranks(
     tail = np.concatenate([np.arange(_EXACT_TAIL), np.geomspace(_EXACT_TAIL, count / 16, 128)])
     even = np.linspace(0, count - 1, _EVEN_KNOTS + 1)
     ranks = np.concatenate([tail, count - 1 - tail, even, quartiles, np.ceil(quartiles)])
-    kept = np.unique(ranks.astype(np.int64))
+    kept = distinct(ranks.astype(np.int64))
     # Both sides of each wide gap are kept too, or a histogram would show values inside it.
     for _ in range(2):
         halves = value_at(kept) / 2
         above = count_below(halves[1:] + halves[:-1]).clip(1, count - 1)
         wide = value_at(above) / 2 - value_at(above - 1) / 2 > np.diff(halves) / 3
-        kept = np.union1d(kept, np.append(above[wide], above[wide] - 1))
+        kept = distinct(kept, np.append(above[wide], above[wide] - 1))
     return kept
 
 
@@ -127,7 +127,7 @@ def _count_up_to(limits: Floats, values: Floats, ranks: Ints) -> Ints:
 
 def _merge_pair(a: Distribution, b: Distribution) -> Distribution:
     count, shift = a.count + b.count, b.mean - a.mean
-    values = np.union1d(a.values, b.values)
+    values = distinct(a.values, b.values)
     first = a.count_below(values) + b.count_below(values)
     last = a.count_up_to(values) + b.count_up_to(values) - 1
     known = np.maximum.accumulate(np.column_stack([first, last]).ravel())

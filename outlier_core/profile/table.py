@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from ..arrays import NO_TIME, Ints
+from ..arrays import NO_TIME, Ints, distinct
 from ..config.dataset import Dataset
 from ..config.report import Report
 from ..results import Patch
@@ -56,7 +56,7 @@ def profile_table(
     by_column = flags.groupby("column", observed=True).indices
 
     def outliers(*columns: str) -> Ints:
-        return np.unique(np.concatenate([rows[by_column.get(name, [])] for name in columns]))
+        return distinct(*(rows[by_column.get(name, [])] for name in columns))
 
     flagged = {name: outliers(name) for name in dataset.columns or []}
     read = {n: len(r) for n, r in flagged.items() if not np.isnan(table.columns[n].values).all()}

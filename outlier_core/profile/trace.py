@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import NO_TIME, Floats, Ints, Mask
+from ..arrays import NO_TIME, Floats, Ints, Mask, distinct
 from ..table import Table
 from .chunks import chunks
 
@@ -70,7 +70,7 @@ def _reduce(x: Ints, low: Floats, high: Floats) -> Trace:
     if len(x) > KEPT_WHOLE or (len(x) > BUCKETS and (low < high).any()):
         first, last = _without_strays(x, int(x[0]), int(x[-1]))
         edges = np.append(np.linspace(first, last, BUCKETS - 2).astype(np.int64), [x[0], last + 1])
-        starts = np.unique(np.searchsorted(x, edges))
+        starts = distinct(np.searchsorted(x, edges))
         starts = starts[starts < len(x)]
         x, low, high = x[starts], np.fmin.reduceat(low, starts), np.fmax.reduceat(high, starts)
     shown = ~np.isnan(low)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..arrays import Mask
+from ..arrays import Mask, distinct
 from .store import RunStore
 
 _KEYS = "outlier_keys.bin"
@@ -17,7 +17,7 @@ _HASH = np.dtype("<u8")
 def recall(store: RunStore, keys: pd.Series, draft: Path) -> Mask | None:
     """Notes this run's keys, and says which are new. None if no earlier run found any data."""
     hashes = pd.util.hash_array(keys.to_numpy(object), categorize=False).astype(_HASH)
-    unseen = np.unique(hashes)
+    unseen = distinct(hashes)
     (draft / _KEYS).write_bytes(unseen.tobytes())
     compared = False
     for run_id in store.run_ids()[:_RUNS_RECALLED]:

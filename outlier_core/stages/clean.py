@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..angles import Circle
-from ..arrays import Floats, Ints, Mask
+from ..arrays import Floats, Ints, Mask, distinct
 from ..config.dataset import Clean, Dataset
 from ..results import Edit, Patch
 from ..table import Table, pick
@@ -19,7 +19,7 @@ KEEPS_VALUE = ("flag", "accepted")
 def clean(table: Table, findings: pd.DataFrame, dataset: Dataset) -> tuple[pd.DataFrame, Patch]:
     """The findings with their action and new value, and the patch that makes those changes."""
     rows, action = findings["row"].to_numpy(), _actions(findings, dataset.clean)
-    dropped = np.unique(rows[action == "drop"])
+    dropped = distinct(rows[action == "drop"])
     action[np.isin(rows, dropped)] = "drop"
     counted = action != "accepted"
     by_column = findings.groupby("column", sort=False).indices
@@ -36,8 +36,8 @@ def clean(table: Table, findings: pd.DataFrame, dataset: Dataset) -> tuple[pd.Da
             unrepaired[own] = np.isnan(new_value[own])
         # A point's coordinate that is within its bounds stays exactly as written.
         at = at[new_value[at] != findings["value"].to_numpy()[at]]
-        distinct, first = np.unique(rows[at], return_index=True)
-        edits[name] = Edit(distinct, new_value[at][first])
+        changed, first = np.unique(rows[at], return_index=True)
+        edits[name] = Edit(changed, new_value[at][first])
     for name, coded in table.coded_missing.items():
         edits[name] = _blanking(edits.get(name), coded)
     reason = findings["reason"]
@@ -49,7 +49,7 @@ def clean(table: Table, findings: pd.DataFrame, dataset: Dataset) -> tuple[pd.Da
         action[unrepaired] = "blank"
     findings = findings.assign(action=pd.array(action, "str"), new_value=new_value, reason=reason)
     edits = {name: edit for name, edit in edits.items() if len(edit.rows)}
-    return findings, Patch(edits, dropped, np.unique(rows[counted]))
+    return findings, Patch(edits, dropped, distinct(rows[counted]))
 
 
 def _actions(findings: pd.DataFrame, rules: Clean) -> np.ndarray:

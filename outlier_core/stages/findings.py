@@ -89,8 +89,8 @@ def described(found: pa.Table, table: Table, snapshot: Snapshot, dataset: Datase
 
 def cells_at(rows: Ints, columns: list[str], table: Table, snapshot: Snapshot) -> pa.Table:
     """The source's cells in these rows of the table, which may repeat."""
-    distinct, repeats = np.unique(rows, return_inverse=True)
-    return snapshot.take(table.numbered(distinct), columns).take(repeats)
+    once, repeats = np.unique(rows, return_inverse=True)
+    return snapshot.take(table.numbered(once), columns).take(repeats)
 
 
 def _keys(

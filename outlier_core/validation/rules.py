@@ -12,7 +12,7 @@ import pandera.pandas as pandera
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import NO_TIME, Floats, Ints, Mask
+from ..arrays import NO_TIME, Floats, Ints, Mask, distinct
 from ..config.checks import ColumnRules
 from ..config.dataset import Dataset
 from ..config.source import Time
@@ -51,7 +51,7 @@ def check_rules(
     failures = failure_cases(schema, frame)
     results = []
     for label, (name, test) in tests.items():
-        failed = np.unique(failures["index"][failures["column"] == label].to_numpy(int))
+        failed = distinct(failures["index"][failures["column"] == label].to_numpy(int))
         examples = (f"row {rows[at]}: {_shown(cells[name][at])}" for at in failed[:EXAMPLES])
         results.append(outcome(label, f"{name} must {test.wording}.", len(failed), examples))
     return results

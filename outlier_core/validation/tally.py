@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ..arrays import Mask
+from ..arrays import Mask, distinct
 from ..config.dataset import Dataset
 from ..results import Gap
 from ..stages.clean import KEEPS_VALUE
@@ -44,9 +44,9 @@ class Tally:
             groups = table.groups.labels.filter(sizes > 0).to_pylist()
         return cls(
             rows=int(np.count_nonzero(within)),
-            outlier_rows=len(np.unique(rows[within[rows] & (action != "accepted")])),
+            outlier_rows=len(distinct(rows[within[rows] & (action != "accepted")])),
             changed_rows=len(
-                np.unique(rows[within[rows] & ~action.isin(KEEPS_VALUE) & ~no_reading])
+                distinct(rows[within[rows] & ~action.isin(KEEPS_VALUE) & ~no_reading])
             ),
             untested=untested,
             readings=readings,

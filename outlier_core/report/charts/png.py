@@ -5,6 +5,7 @@ than its Axes, and uses no global state, so threads can draw at once.
 """
 
 import math
+import zlib
 from pathlib import Path as File
 from typing import Any
 
@@ -149,7 +150,7 @@ class _Canvas:
             if backed:
                 image.paste("white", (left - 2, top - 1, left + mask.width + 2, top + mask.height))
             image.paste(colour, (left, top), mask)
-        image.save(path, compress_level=1)
+        image.save(path, compress_level=1, compress_type=zlib.Z_RLE)
 
     def _pen(self, colour: str, width: float) -> GraphicsContextBase:
         pen = GraphicsContextBase()
