@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -16,7 +16,7 @@ SECOND = 1_000_000
 DAY = 86_400 * SECOND
 
 
-def distinct(*parts: NDArray[Any]) -> NDArray[Any]:
+def distinct(*parts: ArrayLike) -> NDArray[Any]:
     """Each value once, rising. `np.unique` hashes first, which is fifty times slower on rows."""
     values = np.sort(np.concatenate(parts))
-    return values[np.append(True, values[1:] != values[:-1])[: len(values)]]
+    return values.compress(np.append(True, values[1:] != values[:-1])[: len(values)])

@@ -14,6 +14,7 @@ _ABOUT = {
     "key": "Names a row from one run to the next.",
     "columns": "The numbers to check.",
     "circular": "Angles, each with its full turn.",
+    "flag_column": "The added column that marks outliers. Its usual name is taken.",
 }
 _NEXT_STEPS = """\
 # How outliers are found. auto picks a model for each column.

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..arrays import Ints
+from ..arrays import NO_TIME, Ints
 from ..config.dataset import Dataset
 from ..errors import ConfigError
 from ..roles import measured_columns
@@ -126,6 +126,8 @@ def _to_arrow(cells: pd.api.extensions.ExtensionArray) -> pa.Array:
         return _to_arrow(cells.categories.array).take(pa.array(cells.codes, mask=cells.codes < 0))
     if isinstance(cells, pd.arrays.PeriodArray):
         return pa.array(cells.to_timestamp())
+    if isinstance(cells, pd.arrays.DatetimeArray) and cells.asi8.min(initial=0) != NO_TIME:
+        return pa.array(cells.asi8).view(pa.array(cells[:0]).type)  # Arrow's own NaT search is slow
     knows_arrow = hasattr(cells, "__arrow_array__") or cells.dtype.kind in "Mm"
     if knows_arrow and not isinstance(cells, pd.arrays.IntervalArray):
         return flat(pa.array(cells))

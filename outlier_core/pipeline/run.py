@@ -54,7 +54,10 @@ def run_dataset(
         try:
             cleanup.enter_context(store.lock())
         except OSError as error:
-            update = {"error": str(explained(error)), "paths": Paths(report=None)}
+            update = {
+                "error": f"Cannot write to the output folder. {explained(error)}",
+                "paths": Paths(report=None),
+            }
             return run.summary.model_copy(update=update)
         try:
             run.summary = _begun(config, name, dry_run, notes)  # it may have waited for its turn

@@ -63,6 +63,9 @@ def guess_roles(snapshot: Snapshot, given: dict[str, Any]) -> Guess:
     checked = head.select(_bound(keys, snapshot).columns)
     if "circular" not in keys and (angles := find_angles(checked, dialect)):
         keys["circular"] = dict.fromkeys(angles, 360)
+    flag, present = dataset.flag_column, set(map(folded, snapshot.schema.names))
+    while folded(flag) in present:  # as in a file that was cleaned before
+        flag = keys["flag_column"] = f"{flag}_now"
     return Guess(keys, [*snapshot.notes, *_notes(_bound(keys, snapshot), kinds)])
 
 

@@ -70,6 +70,13 @@ def test_what_init_prints_gives_the_result_of_scan(project, prefect):
     pd.testing.assert_frame_equal(*(pd.read_csv(s["paths"]["findings"]) for s in (scanned, ran)))
 
 
+def test_cleaned_data_can_be_scanned_again(project):
+    cleaned = project.run(readings(spikes=[3]), clean="median").paths.cleaned
+    (summary,) = project.summaries("scan", cleaned)
+    flags = pd.read_csv(summary["paths"]["cleaned"])[["is_outlier", "is_outlier_now"]]
+    assert flags.sum().tolist() == [1, 0]
+
+
 def test_init_keeps_a_password_out_of_the_config(project, serve_http):
     url = f"http://ann:hunter2@{serve_http(lambda _: (200, readings().to_csv().encode()))}/a.csv"
     project.config.write_text(project.command("init", url).stdout)
