@@ -19,7 +19,7 @@ from .errors import ConfigError
 from .io.frames import snapshot_of, to_frame
 from .io.snapshot import Snapshot
 from .io.sources import open_source
-from .pipeline.prepare import Prepared, open_reference, prepare, trusted_table
+from .pipeline.prepare import Prepared, open_reference, plan_reference, prepare, trusted_table
 from .pipeline.runner import Runner
 from .results import FINDING_COLUMNS, Detection, Patch, with_excluded
 from .stages import clean as cleaning
@@ -91,12 +91,15 @@ def read(source: str | Path | dict[str, Any] | None = None, **keys: Any) -> pd.D
 
 def detect(frame: pd.DataFrame, **keys: Any) -> Found:
     """Finds a frame's outliers. Takes dataset keys, as in YAML, and assumes no other roles."""
-    frame = frame.to_frame() if isinstance(frame, pd.Series) else frame.copy(deep=False)
+    frame = frame.copy(deep=False) if isinstance(frame, pd.DataFrame) else pd.DataFrame(frame)
+    trusted = keys.pop("reference") if isinstance(keys.get("reference"), pd.DataFrame) else None
     snapshot = snapshot_of(frame)
     plan = make_plan(snapshot, validated(Dataset, keys))
     prepared = prepare(snapshot, plan, Runner())
     reference = None
-    if plan.source.reference:
+    if trusted is not None:
+        reference = trusted_table(plan_reference(snapshot_of(trusted), plan), plan)
+    elif plan.source.reference:
         with _spool() as spool:
             reference = trusted_table(open_reference(plan, spool), plan)
     found = detection.detect(
@@ -114,16 +117,16 @@ def clean(
     `action` is as the YAML key `clean`, whose own keys may also be passed, as may `flag_column`.
     """
     prepared, plan = found._prepared, found._plan
-    frame = frame.to_frame() if isinstance(frame, pd.Series) else frame
+    frame = frame if isinstance(frame, pd.DataFrame) else pd.DataFrame(frame)
     if plan.resamples_first:
         frame = found.checked
     elif not _same_rows(frame, found):
         raise ConfigError("This is not the frame that was checked. Call detect on it first.")
     flag_column = keys.pop("flag_column", plan.checked.flag_column)
     given = action if isinstance(action, dict) else {} if action is None else {"action": action}
-    rules = (
-        validated(Dataset, {"clean": given | keys}).clean if given or keys else plan.checked.clean
-    )
+    rules = plan.checked.clean
+    if given or keys:
+        rules = validated(Dataset, {"time": plan.checked.time, "clean": given | keys}).clean
     dataset = replan_cleaning(plan.checked, rules, prepared.snapshot)
     check_flag_column(flag_column, [str(name) for name in frame.columns])
     lines, patch = cleaning.clean(prepared.table, found._detection.findings, dataset)

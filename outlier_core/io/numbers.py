@@ -81,6 +81,8 @@ def write_numbers(values: Floats, like: pa.DataType, dialect: Dialect) -> pa.Arr
     elif pa.types.is_decimal(like):
         exact = [None if v != v else Decimal(f"{v:.{like.scale}f}") for v in values.tolist()]
         return pa.array(exact, like)
+    elif pa.types.is_duration(like):
+        return write_numbers(values, pa.int64(), dialect).cast(like)
     elif is_text(like):
         return spell_numbers(values, dialect.decimal).cast(like)
     return pa.array(values, mask=missing).cast(like, safe=False)

@@ -144,7 +144,7 @@ def read_spellings(text: pa.Array) -> Spelled:
     for shape, rows in zip(shapes.dictionary.to_pylist(), by_shape, strict=False):
         if match := _match(shape):
             for whole, part in zip(found, _read_shape(match, data, edges[rows]), strict=True):
-                whole[rows] = part
+                np.asarray(whole)[rows] = part
     found.wall[np.asarray(text.is_null())] = NO_TIME
     return found
 

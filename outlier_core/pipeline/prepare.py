@@ -1,5 +1,7 @@
 """From a source to the table that detectors check. The Python calls start here too."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -69,19 +71,31 @@ def prepare(
 
 
 def open_reference(plan: Plan, spool: Path) -> tuple[Snapshot, Plan] | None:
-    """The trusted source, to be read with the same roles as the dataset's own."""
-    dataset = plan.source
-    if dataset.reference is None:
+    if plan.source.reference is None:
         return None
+    (spool / "reference").mkdir()
+    with _about_the_reference():
+        snapshot = open_source(plan.source.reference, spool / "reference")
+    return plan_reference(snapshot, plan)
+
+
+def plan_reference(snapshot: Snapshot, plan: Plan) -> tuple[Snapshot, Plan]:
+    """A trusted source has the dataset's own roles, but may be plain values with no time."""
+    dataset, present = plan.source, set(map(folded, snapshot.schema.names))
+    roles = ["group_by", "geo", "columns", "missing", "circular", "resample"]
+    if dataset.time and (dataset.resample or present >= set(map(folded, dataset.time.columns))):
+        roles.append("time")
+    keys = Dataset.model_construct(**{key: getattr(dataset, key) for key in roles})
+    with _about_the_reference():
+        return snapshot, make_plan(snapshot, keys, to_detect=False)
+
+
+@contextmanager
+def _about_the_reference() -> Iterator[None]:
     try:
-        (spool / "reference").mkdir()
-        snapshot = open_source(dataset.reference, spool / "reference")
-        roles = ("time", "group_by", "geo", "columns", "missing", "circular", "resample")
-        keys = {key: getattr(dataset, key) for key in roles}
-        own = make_plan(snapshot, Dataset.model_construct(**keys), to_detect=False)
+        yield
     except ConfigError as error:
         raise ConfigError(*(Problem(("reference",), p.message) for p in error.problems)) from None
-    return snapshot, own
 
 
 def trusted_table(reference: tuple[Snapshot, Plan] | None, plan: Plan) -> Table | None:

@@ -83,6 +83,7 @@ def test_interpolation_goes_by_time_within_the_group_and_the_gap():
     np.testing.assert_array_equal(clean(frame, found)["v"].sort_index(), [0, 2, 8, 1, NAN, 2])
     assert found.findings["action"].tolist() == ["blank", "interpolate"]
     assert "set to missing" in found.findings["reason"][0]
+    assert clean(frame, found, "interpolate", max_gap="2D")["v"].notna().all()
 
 
 def test_interpolation_crosses_the_180th_meridian():

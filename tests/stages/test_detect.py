@@ -86,6 +86,11 @@ def test_a_reference_judges_a_batch_too_small_to_judge_itself(project, detector)
     assert flagged(batch.assign(value=batch["value"] * 1.8 + 32), **keys) == [0, 1, 2, 3]
 
 
+def test_a_reference_may_be_a_frame_of_plain_values():
+    batch = readings(3, spikes=[1])
+    assert flagged(batch, time="time", reference=readings(300)[["value"]]) == [1]
+
+
 def test_names_match_whatever_their_case_and_spaces():
     frame = readings(spikes=[3]).rename(columns={"value": " Air Temp"})
     found = detect(frame, time="TIME", columns=["air_temp"], detectors=["tukey"])
