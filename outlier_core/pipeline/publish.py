@@ -90,15 +90,16 @@ def record_error(store: RunStore, summary: Summary, error: OutlierError) -> Summ
     return summary
 
 
-def tidy_work(store: RunStore) -> None:
-    """Clears what stopped runs left in the dataset's folder, and enters them in the history."""
-    stopped = [draft.stem for draft in store.work.glob("*.run")]
+def tidy_work(store: RunStore) -> Summary | None:
+    """Clears what a stopped run left in the dataset's folder, and enters it in the history."""
+    run_id = next((draft.stem for draft in store.work.glob("*.run")), None)
     shutil.rmtree(store.work, ignore_errors=True)
-    for run_id in stopped:
-        name, started = store.folder.name, start_of(run_id)
-        record_error(
-            store, Summary(dataset=name, run_id=run_id, status="error", started=started), _STOPPED
-        )
+    if run_id is None:
+        return None
+    run = Summary(
+        dataset=store.folder.name, run_id=run_id, status="error", started=start_of(run_id)
+    )
+    return record_error(store, run, _STOPPED)
 
 
 def settle(store: RunStore, config: Config, name: str, dialect: Dialect, target: Target) -> None:

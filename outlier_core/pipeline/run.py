@@ -128,8 +128,10 @@ class _Run:
 
     def carry_out(self, snapshot: Snapshot | None) -> None:
         stage, spool = self.runner.stage, self.store.work / "spool"
-        tidy_work(self.store)
         self.cleanup.callback(shutil.rmtree, self.store.work, ignore_errors=True)
+        if (stopped := tidy_work(self.store)) and not self.summary.dry_run:
+            # Told now, as whatever killed that run may kill this one too.
+            _follow_up(self.config, self.store, self.store.located(stopped))
         self.draft.mkdir(parents=True)
         opened = stage("open", lambda: self._open(spool, snapshot))
         warming = warm_up()

@@ -1,5 +1,6 @@
 """Real processes, killed or starved at the worst moments."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -65,6 +66,20 @@ def test_a_kill_leaves_the_output_whole_and_the_next_run_tidies(
         ("passed", True),
     ]
     assert leftovers(project) == []
+
+
+def test_a_dataset_that_is_killed_every_time_is_alerted_once(project, serve_http):
+    titles = []
+
+    def answer(request):
+        titles.append(json.loads(request.body)["title"])
+        return 200, b"{}"
+
+    project.write(readings())
+    project.configure(top={"notify": f"json://{serve_http(answer)}"})
+    for _ in range(3):
+        start(project, "call", "detect").wait()
+    assert titles == ["d could not run"]
 
 
 def test_runs_at_once_take_turns(project):
