@@ -1,11 +1,12 @@
 """A series as a robust trend plus one profile for each of its cycles."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints, Mask
-from . import cycles, grouped
+from . import batches, cycles, grouped
 from .base import Readings
 from .modified_zscore import robust_spread
 
@@ -69,9 +70,9 @@ class Decomposition:
         profiles = np.zeros((len(phases), len(self.values)))
         trend = self._trend(self.values, block)
         for last_turn in (False, True):
-            for profile, (phase, count, used) in zip(profiles, phases, strict=True):
+            for profile, phase in zip(profiles, phases, strict=True):
                 rest = self.values - trend - profiles.sum(axis=0) + profile
-                profile[:] = self._profile(rest, phase, count, without_own=last_turn) * used
+                profile[:] = _profile(rest, phase, without_own=last_turn)
             if not last_turn:
                 trend = self._trend(self.values - profiles.sum(axis=0), block)
         return trend + profiles.sum(axis=0)
@@ -86,7 +87,7 @@ class Decomposition:
         whole = longest * np.ceil(_SHORTEST_BLOCK * self.interval / longest)
         return np.where(np.isnan(whole), _PLAIN_BLOCK * self.interval, whole)
 
-    def _phases(self, period: Floats) -> tuple[Ints, int, Mask]:
+    def _phases(self, period: Floats) -> "_Phases":
         # Readings fall all over a cycle that is no whole number of them, so finer slots fit closer.
         per_cycle = period / self.interval
         is_loose = (per_cycle % 1 > 0) & (period != cycles.YEAR)
@@ -95,46 +96,73 @@ class Decomposition:
         )
         slot, slots = cycles.phases(self.elapsed, self.offsets, period, slot_time)
         starts, used = grouped.offsets_of(slots), grouped.each(~np.isnan(period), self.offsets)
-        return slot + grouped.each(starts[:-1], self.offsets), starts[-1], used
-
-    def _by_key(self, keys: Ints, count: int) -> tuple[Ints, Ints]:
-        """The rows to learn from in order of their keys, and the offsets of all the keys."""
-        rows, _ = grouped.select(np.arange(len(keys)), self.offsets, self.learn)
-        sizes = np.bincount(keys[rows], minlength=count)
-        return rows[grouped.regroup(keys[rows])[0]], grouped.offsets_of(sizes)
-
-    def _profile(self, rest: Floats, phase: Ints, count: int, without_own: bool) -> Floats:
-        rows, offsets = self._by_key(phase, count)
-        low, middle, high = (
-            np.nan_to_num(part)[phase] for part in cycles.middles(rest[rows], offsets)
+        slot += grouped.each(starts[:-1], self.offsets)
+        learnt, _ = grouped.select(slot, self.offsets, self.learn)
+        order = grouped.regroup(learnt)[0]
+        rows = order if self.learn is None else np.flatnonzero(self.learn)[order]
+        return _Phases(
+            slot, rows, grouped.offsets_of(np.bincount(learnt, minlength=starts[-1])), used
         )
-        if without_own:
-            rows = rows[grouped.each(np.diff(offsets) >= cycles.FEWEST_CYCLES, offsets)]
-            middle[rows] = cycles.middle_of_others(rest, low, middle, high)[rows]
-        return middle
 
     def _trend(self, rest: Floats, block: Floats) -> Floats:
         """A line through the medians of blocks of time, on which one odd block leaves no mark."""
         rows, offsets = grouped.select(np.arange(len(rest)), self.offsets, self.learn)
-        end = grouped.reduce(np.maximum, self.elapsed[rows], offsets) + self.interval
+        learnt = slice(None) if self.learn is None else rows  # a slice copies nothing
+        end = grouped.reduce(np.maximum, self.elapsed[learnt], offsets) + self.interval
         last = np.maximum(np.nan_to_num(np.floor(end / block + 1e-9)) - 1, 0)
         number = np.minimum(
-            self.elapsed // grouped.each(block, self.offsets), grouped.each(last, self.offsets)
+            np.floor(self.elapsed / grouped.each(block, self.offsets)),
+            grouped.each(last, self.offsets),
         )
-        opens = grouped.steps(number[rows], offsets) > 0
+        opens = grouped.steps(number[learnt], offsets) > 0
         opens[grouped.firsts(offsets)] = True
         blocks = np.append(np.flatnonzero(opens), len(rows))
         knots = grouped.offsets_of(grouped.counts(opens, offsets))
         if len(blocks) == 1:
             return np.zeros(len(rest))
-        when, level = grouped.means(self.elapsed[rows], blocks), grouped.medians(rest[rows], blocks)
+        when, level = (
+            grouped.means(self.elapsed[learnt], blocks),
+            grouped.medians(rest[learnt], blocks),
+        )
         inner = (grouped.places(knots) > 0) & (np.roll(grouped.places(knots), -1) > 0)
         level = np.where(inner, np.median([np.roll(level, by) for by in (-1, 0, 1)], axis=0), level)
 
-        first, final = (grouped.each(edge, self.offsets) for edge in (knots[:-1], knots[1:] - 1))
-        knot = np.searchsorted(rows[blocks[:-1]], np.arange(len(rest)), "right") - 1
-        knot -= self.elapsed < when[knot]
-        left = np.maximum(np.minimum(knot, final - 1), first).clip(max=len(when) - 1)
-        right = np.minimum(left + 1, final)
-        along = np.nan_to_num((self.elapsed - when[left]) / (when[right] - when[left])).clip(-1, 2)
-        return level[left] + along * (level[right] - level[left])
+        block_starts = rows[blocks[:-1]]
+
+        def line(part: slice) -> Floats:
+            own, elapsed = batches.offsets_in(part, self.offsets), self.elapsed[part]
+            first, final = (grouped.each(edge, own) for edge in (knots[:-1], knots[1:] - 1))
+            knot = np.searchsorted(block_starts, np.arange(part.start, part.stop), "right") - 1
+            knot -= elapsed < when[knot]
+            left = np.maximum(np.minimum(knot, final - 1), first).clip(max=len(when) - 1)
+            right = np.minimum(left + 1, final)
+            along = np.nan_to_num((elapsed - when[left]) / (when[right] - when[left])).clip(-1, 2)
+            return level[left] + along * (level[right] - level[left])
+
+        return batches.by_rows(line, len(rest))
+
+
+class _Phases(NamedTuple):
+    slot: Ints
+    """Each row's place in its cycle, numbered through all groups."""
+    rows: Ints
+    """The rows to learn from, by slot."""
+    offsets: Ints
+    used: Mask
+    """Whether the row's group has this cycle."""
+
+
+def _profile(rest: Floats, phases: _Phases, without_own: bool) -> Floats:
+    slot, rows, offsets, used = phases
+    low, middle, high = map(np.nan_to_num, cycles.middles(rest[rows], offsets))
+    if not without_own:
+        return middle[slot] * used
+    vouches = np.zeros(len(rest), bool)
+    vouches[rows] = grouped.each(np.diff(offsets) >= cycles.FEWEST_CYCLES, offsets)
+
+    def of_others(part: slice) -> Floats:
+        at = slot[part]
+        others = cycles.middle_of_others(rest[part], low[at], middle[at], high[at])
+        return np.where(vouches[part], others, middle[at]) * used[part]
+
+    return batches.by_rows(of_others, len(rest))

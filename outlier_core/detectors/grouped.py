@@ -101,7 +101,8 @@ def firsts(offsets: Ints) -> Ints:
 
 def steps(values: NDArray[Any], offsets: Ints) -> NDArray[Any]:
     """Each value less the one before it. 0 for a group's first."""
-    changes = np.diff(values, prepend=values[:1], axis=0)
+    changes = np.empty_like(values)
+    np.subtract(values[1:], values[:-1], out=changes[1:])
     changes[firsts(offsets)] = 0
     return changes
 

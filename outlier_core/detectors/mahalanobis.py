@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from ..arrays import Floats, Ints, Mask
-from . import grouped, wording
+from . import batches, grouped, wording
 from .base import Band, Explanation, Readings
 from .modified_zscore import robust_spread
 from .scoring import ALL_EQUAL, Fit, Statistical, is_noise, tally, too_few
@@ -38,8 +38,10 @@ class Mahalanobis(Statistical):
         median, sigma, tied = (np.column_stack(part) for part in zip(*spreads, strict=True))
         constant = is_noise(sigma, median)
         median, sigma = np.nan_to_num(median), np.where(constant, np.inf, sigma)
-        scaled = (readings.values - grouped.each(median, offsets)) / grouped.each(sigma, offsets)
-        scaled = scaled.clip(-1e100, 1e100)
+        # The fit works column by column.
+        scaled = np.subtract(readings.values, grouped.each(median, offsets), order="F")
+        scaled /= grouped.each(sigma, offsets)
+        scaled.clip(-1e100, 1e100, out=scaled)
         shape = _robust_shape(*grouped.select(scaled, offsets, readings.learn), tied)
 
         fewest = 3 * width + 3
@@ -93,13 +95,15 @@ class _Shape:
     precision: Floats
 
     @classmethod
-    def of(cls, rows: Floats, offsets: Ints, tied: Mask, inflation: Floats) -> "_Shape":
-        width = rows.shape[1]
-        centre = np.column_stack([grouped.means(column, offsets) for column in rows.T])
-        away = np.ascontiguousarray((rows - grouped.each(centre, offsets)).T)
+    def of(cls, away: Floats, offsets: Ints, tied: Mask, inflation: Floats) -> "_Shape":
+        """`away` has a line for each column, and is centred in place."""
+        width, product = len(away), np.empty(away.shape[1])
+        centre = np.column_stack([grouped.means(column, offsets) for column in away])
+        away -= grouped.each(centre, offsets).T
         covariance = np.empty((len(centre), width, width))
         for i, j in combinations_with_replacement(range(width), 2):
-            covariance[:, i, j] = covariance[:, j, i] = grouped.means(away[i] * away[j], offsets)
+            np.multiply(away[i], away[j], out=product)
+            covariance[:, i, j] = covariance[:, j, i] = grouped.means(product, offsets)
         covariance = np.nan_to_num(covariance * inflation[:, None, None])
         # A column of mostly one value is constant in the core. It keeps its stand-in spread of 1.
         own = np.einsum("gii->gi", covariance)
@@ -107,11 +111,16 @@ class _Shape:
         return cls(centre, np.linalg.inv(covariance).astype(float))
 
     def squares(self, rows: Floats, offsets: Ints) -> Floats:
-        away, total = np.ascontiguousarray((rows - grouped.each(self.centre, offsets)).T), 0.0
-        for i, j in combinations_with_replacement(range(len(away)), 2):
-            weight = self.precision[:, i, j] * (1 if i == j else 2)
-            total = total + away[i] * away[j] * grouped.each(weight, offsets)
-        return np.maximum(total, 0)
+        def of_part(part: slice) -> Floats:
+            starts = batches.offsets_in(part, offsets)
+            away = np.ascontiguousarray((rows[part] - grouped.each(self.centre, starts)).T)
+            total = np.zeros(away.shape[1])
+            for i, j in combinations_with_replacement(range(len(away)), 2):
+                weight = self.precision[:, i, j] * (1 if i == j else 2)
+                total += away[i] * away[j] * grouped.each(weight, starts)
+            return np.maximum(total, 0)
+
+        return batches.by_rows(of_part, len(rows))
 
 
 def _robust_shape(rows: Floats, offsets: Ints, tied: Mask) -> _Shape:
@@ -129,7 +138,10 @@ def _robust_shape(rows: Floats, offsets: Ints, tied: Mask) -> _Shape:
             core |= squares <= limit
         if turn > _CONCENTRATIONS and (core == before).all():
             break
-        chosen, starts = grouped.select(rows, offsets, core)
+        chosen, starts = (
+            rows.T.compress(core, axis=1),
+            grouped.offsets_of(grouped.counts(core, offsets)),
+        )
         n = np.maximum(np.diff(starts), width + 2)
         # The inner part of a sample is narrower than the whole, and a small sample is uncertain.
         trimming = share / chdtr(width + 2, chdtri(width, 1 - share))

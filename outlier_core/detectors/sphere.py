@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats, Ints
-from . import grouped
+from . import batches, grouped
 from .base import Readings
 
 RADIUS_KM = 6371.0088
@@ -11,10 +11,13 @@ RADIUS_KM = 6371.0088
 
 def vectors(points: Floats) -> Floats:
     """From longitude and latitude to x, y and z in kilometres."""
-    lon, lat = np.radians(points.T)
-    return RADIUS_KM * np.column_stack(
-        [np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
-    )
+
+    def convert(part: slice) -> Floats:
+        lon, lat = np.radians(points[part].T)
+        ring = np.cos(lat)
+        return RADIUS_KM * np.column_stack([ring * np.cos(lon), ring * np.sin(lon), np.sin(lat)])
+
+    return batches.by_rows(convert, len(points))
 
 
 def arc_km(chord_km: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import DAY, SECOND, Floats, Ints, Mask
-from . import grouped, sphere, wording
+from . import batches, grouped, sphere, wording
 from .base import Band, Explanation, Readings
 
 HOUR = 3600 * SECOND
@@ -28,7 +28,10 @@ class Track:
         return cls(readings, xyz, readings.moments, grouped.each(tick, readings.offsets))
 
     def km(self, rows: Ints, others: Ints) -> Floats:
-        return sphere.km_between(self.xyz[rows], self.xyz[others])
+        def apart(part: slice) -> Floats:
+            return sphere.km_between(self.xyz.take(rows[part], 0), self.xyz.take(others[part], 0))
+
+        return batches.by_rows(apart, len(rows))
 
     def hours(self, rows: Ints, others: Ints) -> Floats:
         return np.maximum(np.abs(self.time[rows] - self.time[others]), self.tick[rows]) / HOUR
@@ -55,7 +58,12 @@ class Path:
 
     def kmh(self, rows: Ints) -> Floats:
         """The speed that the path would need to take in each fix."""
-        return np.maximum(*(self.track.kmh(rows, side[rows]) for side in (self.before, self.after)))
+
+        def faster_leg(part: slice) -> Floats:
+            at = rows[part]
+            return np.maximum(*(self.track.kmh(at, side[at]) for side in (self.before, self.after)))
+
+        return batches.by_rows(faster_leg, len(rows))
 
     def between(self, rows: Ints) -> Floats:
         """Where the path was at the rows' times. NaN past its ends."""
