@@ -3,7 +3,7 @@
 Prefect stores flow parameters in clear, so they are only ever paths and names.
 """
 
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -75,19 +75,17 @@ def run_config(
             return failure.summaries[0]
 
     names = loaded.select(only)
-    if cluster:
-        from .cluster import Cluster
+    with ExitStack() as afterwards:
+        if not dry_run:
+            afterwards.callback(write_index, loaded.output)
+        if cluster:
+            from .cluster import Cluster
 
-        with Cluster(cluster) as workers:
-            token = tasks.execute.set(workers.run)
-            try:
-                summaries = workers.side_by_side(attempt, names)
-            finally:
-                tasks.execute.reset(token)
-    else:
-        summaries = [attempt(name) for name in names]
-    if not dry_run:
-        write_index(loaded.output)
+            workers = afterwards.enter_context(Cluster(cluster))
+            afterwards.callback(tasks.execute.reset, tasks.execute.set(workers.run))
+            summaries = workers.side_by_side(attempt, names)
+        else:
+            summaries = [attempt(name) for name in names]
     if any(summary["exit_code"] for summary in summaries):
         raise RunFailed(summaries)
     return summaries

@@ -28,6 +28,9 @@ class EmbeddedServer:
         self.port = _free_port(port)
         self.url = f"http://127.0.0.1:{self.port}/api"
         self._ready = False
+        # Behind a company's proxy, Prefect's client would send even these requests to it.
+        direct = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
+        os.environ["no_proxy"] = f"{direct},127.0.0.1".lstrip(",")
         self._log = tempfile.TemporaryFile()  # noqa: SIM115  (as long-lived as the server)
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", f"{__package__}.server_process", str(self.port)]

@@ -20,6 +20,8 @@ def _run(options: Namespace) -> int:
     config = checked_config(options)
     names = config.select(options.only)
 
+    from httpx import TransportError
+
     from outlier_core.errors import OutlierError
     from outlier_core.pipeline.run import refuse_all
     from outlier_core.runs.summary import Summary
@@ -40,6 +42,11 @@ def _run(options: Namespace) -> int:
             except RunFailed as failure:
                 results = failure.summaries
             send_records()
+    except TransportError as error:
+        raise OutlierError(
+            f"The Prefect server stopped answering during the run ({error}). "
+            "`outliers history` shows which datasets finished."
+        ) from None
     except OutlierError as error:
         if error.exit_code != OutlierError.exit_code:
             raise

@@ -170,10 +170,8 @@ class _Run:
         """Compares the run with earlier ones, and applies the gates."""
         findings, limits = examined.findings, opened.plan.checked.fail_if
         real = (findings["action"] != "accepted").to_numpy()
-        unseen, new = (
-            recall(self.store, findings["key"][real], self.draft),
-            np.zeros(len(real), bool),
-        )
+        unseen = recall(self.store, findings["key"][real], self.draft)
+        new = np.zeros(len(real), bool)
         new[real] = False if unseen is None else unseen
         examined = replace(examined, findings=findings.assign(new=new))
         shape = describe.shape_of(examined, opened.snapshot)

@@ -11,11 +11,11 @@ import pandas as pd
 from tests.support import ROOT, readings, wait_for
 
 
-def test_the_demo_needs_no_set_up_and_prefect_records_every_stage(project, tmp_path):
-    home = tmp_path / "home"
-    result = project.command(
-        "run", ROOT / "configs/demo.yaml", "--output", "out", env={"PREFECT_HOME": str(home)}
-    )
+def test_the_demo_needs_no_set_up_and_prefect_records_every_stage(project, tmp_path, serve_http):
+    home, proxied = tmp_path / "home", []
+    proxy = serve_http(lambda request: proxied.append(request.path) or (502, b""))
+    env = {"PREFECT_HOME": str(home), "http_proxy": f"http://{proxy}", "no_proxy": "example.org"}
+    result = project.command("run", ROOT / "configs/demo.yaml", "--output", "out", env=env)
     assert result.returncode == 0, result.stderr
     table = [line.split() for line in result.stdout.splitlines()[1:]]
     assert [line[:4] for line in table] == [
@@ -26,6 +26,7 @@ def test_the_demo_needs_no_set_up_and_prefect_records_every_stage(project, tmp_p
     assert all((project.folder / line[-1]).is_file() for line in table)
     assert "daily_rides" in (project.folder / "out/index.html").read_text()
     assert "Flow run" not in result.stderr
+    assert proxied == []
     with sqlite3.connect(home / "prefect.db") as database:
         tasks = database.execute("select name, state_type from task_run").fetchall()
         assert database.execute("select count(*) from artifact").fetchone() == (3,)
