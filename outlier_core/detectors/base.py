@@ -118,6 +118,16 @@ class Verdict:
     models: Mapping[str, Ints] = field(default_factory=dict)
     """What the detector picked from the data and why, as sentences, each with its groups."""
 
+    def take(self, rows: Ints) -> "Verdict":
+        """The verdict on these rows, numbered anew from 0."""
+        return replace(
+            self,
+            score=self.score[rows],
+            flagged=self.flagged[rows],
+            band=lambda at: self.band(rows[at]),
+            explain=lambda at: self.explain(rows[at]),
+        )
+
 
 class Detector(Model):
     """One method. Its fields are its config keys, and their docstrings its documentation.

@@ -14,14 +14,7 @@ def reference_first(judge: Callable[[Readings], Verdict], readings: Readings) ->
     if readings.learn is None:
         return judge(readings)
     order, _ = grouped.regroup(2 * grouped.numbers(readings.offsets) + ~readings.learn)
-    verdict, moved = judge(readings.take(order, readings.offsets)), np.argsort(order)
-    return replace(
-        verdict,
-        score=verdict.score[moved],
-        flagged=verdict.flagged[moved],
-        band=lambda rows: verdict.band(moved[rows]),
-        explain=lambda rows: verdict.explain(moved[rows]),
-    )
+    return judge(readings.take(order, readings.offsets)).take(np.argsort(order))
 
 
 def split(readings: Readings) -> Readings:

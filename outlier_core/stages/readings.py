@@ -68,13 +68,6 @@ def judge_against(detector: Detector, batch: Readings, trusted: Readings, shared
             **{field: values[order] for field, values in joined.items()},
         )
     )
-    own = np.flatnonzero(order >= kept.sum())
-    untested = int(np.isnan(verdict.score[own]).sum())
-    return replace(
-        verdict,
-        score=verdict.score[own],
-        flagged=verdict.flagged[own],
-        band=lambda rows: verdict.band(own[rows]),
-        explain=lambda rows: verdict.explain(own[rows]),
-        untested={"; ".join(verdict.untested): untested} if untested else {},
-    )
+    own = verdict.take(np.flatnonzero(order >= kept.sum()))
+    untested = int(np.isnan(own.score).sum())
+    return replace(own, untested={"; ".join(own.untested): untested} if untested else {})
