@@ -27,7 +27,7 @@ def rounded(values: Floats, beside: Floats | None = None, digits: int = 3) -> li
     size = np.abs(values)
     if beside is not None:
         apart = np.abs(values - beside)
-        size = np.clip(size, apart * 1e-6, apart)
+        size = np.clip(size, np.minimum(apart * 1e-6, 1), apart)
     # Whole numbers keep all their digits, until they are too long to read.
     unit = 10 ** np.clip(digits - 1 - np.floor(np.log10(size)), np.where(size < 1e9, 0, -300), 30)
     return exact(np.where(size > 0, np.round(values * unit) / unit, values))
