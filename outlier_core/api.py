@@ -1,11 +1,8 @@
 """The Python calls: the same stages as a run, on a frame."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -18,7 +15,7 @@ from .config.source import Source
 from .errors import ConfigError
 from .io.frames import snapshot_of, to_frame
 from .io.snapshot import Snapshot
-from .io.sources import open_source
+from .io.sources import open_source, temporary_spool
 from .pipeline.prepare import Prepared, open_reference, plan_reference, prepare, trusted_table
 from .pipeline.runner import Runner
 from .results import FINDING_COLUMNS, Detection, Patch, with_excluded
@@ -68,7 +65,7 @@ class Found:
     @property
     def notes(self) -> list[str]:
         """The models that detectors picked, and any gaps, repeated times and thin bins."""
-        picks = [f"{choice.subject}: {choice.model}" for choice in self._detection.choices]
+        picks = [f"{pick.subject}: {pick.model}" for pick in self._detection.models]
         return picks + [str(remark) for remark in self._prepared.remarks]
 
     def __repr__(self) -> str:
@@ -81,7 +78,7 @@ def read(source: str | Path | dict[str, Any] | None = None, **keys: Any) -> pd.D
     given = source if isinstance(source, dict) else {} if source is None else {"path": source}
     dataset = validated(Dataset, {**keys, "source": given | options})
     assert dataset.source
-    with _spool() as spool:
+    with temporary_spool() as spool:
         snapshot = open_source(dataset.source, spool)
         plan = make_plan(snapshot, dataset, to_detect=False)
         if plan.resamples_first:
@@ -100,7 +97,7 @@ def detect(frame: pd.DataFrame, **keys: Any) -> Found:
     if trusted is not None:
         reference = trusted_table(plan_reference(snapshot_of(trusted), plan), plan)
     elif plan.source.reference:
-        with _spool() as spool:
+        with temporary_spool() as spool:
             reference = trusted_table(open_reference(plan, spool), plan)
     found = detection.detect(
         prepared.table, prepared.snapshot, plan.checked, prepared.screened, reference
@@ -137,12 +134,6 @@ def clean(
         )
         return _resampled_frame(result.snapshot).assign(**{flag_column: False})
     return _patched_frame(frame, patch, flag_column)
-
-
-@contextmanager
-def _spool() -> Iterator[Path]:
-    with TemporaryDirectory(prefix="outliers-") as folder:
-        yield Path(folder)
 
 
 def _resampled_frame(snapshot: Snapshot) -> pd.DataFrame:

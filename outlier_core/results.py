@@ -9,6 +9,7 @@ import pandas as pd
 
 from .arrays import Floats, Ints
 from .detectors.base import Detector, Readings, Verdict
+from .runs.summary import PickedModel
 
 FINDING_COLUMNS = (
     *("row", "key", "time", "group", "column", "value", "detector", "score"),
@@ -59,16 +60,6 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Choice:
-    """A model that a detector picked from the data."""
-
-    detector: str
-    subject: str
-    model: str
-    groups: int
-
-
-@dataclass(frozen=True)
 class Detection:
     """Rows count within the table that was checked."""
 
@@ -76,7 +67,7 @@ class Detection:
     outvoted: pd.DataFrame
     """Flags that lost the vote, in the same columns."""
     untested: list[Gap] = field(default_factory=list)
-    choices: list[Choice] = field(default_factory=list)
+    models: list[PickedModel] = field(default_factory=list)
 
 
 class Edit(NamedTuple):

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from .arrays import NO_TIME, Floats, Ints, Mask
+from .detectors.grouped import offsets_of
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,7 @@ class Table:
         if self.groups is None:
             return np.array([0, self.size])
         sizes = np.bincount(self.groups.codes, minlength=self.group_count)
-        return np.concatenate([[0], sizes.cumsum()])
+        return offsets_of(sizes)
 
     @cached_property
     def order(self) -> Ints | None:

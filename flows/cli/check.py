@@ -18,7 +18,7 @@ def check(options: Namespace) -> int:
         result = check_dataset(config, name)
         if isinstance(result, Opened):
             dataset = result.plan.checked
-            columns = ", ".join([*(dataset.columns or []), *dataset.coordinates])
+            columns = ", ".join(dataset.numbers)
             detectors = ", ".join(dataset.detector_names)
             say(f"{name}: ok. Checks {columns or 'nothing'} with {detectors}.")
         else:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from outlier_core.config.fields import is_url
@@ -16,7 +15,7 @@ from outlier_core.config.source import Source
 from outlier_core.config.starter import starter_config
 from outlier_core.errors import ConfigError, Problem
 from outlier_core.io.snapshot import Snapshot
-from outlier_core.io.sources import open_source
+from outlier_core.io.sources import open_source, temporary_spool
 from outlier_core.roles import Guess, guess_roles
 from outlier_core.secrets import has_credentials
 
@@ -58,8 +57,8 @@ def init(options: Namespace) -> int:
 @contextmanager
 def _guessing(source: dict[str, Any], options: Namespace) -> Iterator[tuple[Snapshot, Guess]]:
     try:
-        with TemporaryDirectory(prefix="outliers-") as spool:
-            snapshot = open_source(validated(Source, source), Path(spool))
+        with temporary_spool() as spool:
+            snapshot = open_source(validated(Source, source), spool)
             yield snapshot, guess_roles(snapshot, _roles(options, snapshot.schema.names))
     except ConfigError as error:
         raise ConfigError(*map(_naming_the_flag, error.problems)) from None

@@ -181,6 +181,11 @@ class Dataset(Model):
         return [name for pair in self.geo for name in pair.columns]
 
     @property
+    def numbers(self) -> list[str]:
+        """Every column that is checked: the measured ones, then the coordinates."""
+        return [*(self.columns or []), *self.coordinates]
+
+    @property
     def detector_names(self) -> list[str]:
         """What findings call each detector: its method, numbered from its second use."""
         methods = [detector.method for detector in self.detectors]

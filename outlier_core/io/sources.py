@@ -2,9 +2,11 @@
 
 import csv
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryDirectory, mkdtemp
 
 from .. import limits
 from ..config.source import Format, Source
@@ -22,6 +24,13 @@ _SIGNATURES: dict[bytes, Format] = {
     b"PK\x03\x04": "excel",
     b"\xd0\xcf\x11\xe0": "excel",
 }
+
+
+@contextmanager
+def temporary_spool() -> Iterator[Path]:
+    """A scratch folder for `open_source`, where no run's own folder serves."""
+    with TemporaryDirectory(prefix="outliers-") as folder:
+        yield Path(folder)
 
 
 def open_source(source: Source, spool: Path) -> Snapshot:

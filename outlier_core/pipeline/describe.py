@@ -1,6 +1,7 @@
 """Puts a run's results into the numbers and sentences that are stored."""
 
 import platform
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..io.cells import is_number, is_text
 from ..io.numbers import parse_numbers
 from ..io.snapshot import Snapshot
 from ..profile.distribution import Distribution
-from ..runs.summary import ColumnShape, PickedModel, Shape
+from ..runs.summary import ColumnShape, Shape
 from .examine import Examined
 
 _WORST = 5
@@ -42,7 +43,7 @@ def counts(examined: Examined) -> dict[str, Any]:
         "causes": rows.groupby(real["cause"]).nunique().to_dict(),
         "worst": _worst(recent[recent["new"]] if recent["new"].any() else recent),
         "untested": examined.untested,
-        "models": [PickedModel(**vars(choice)) for choice in examined.choices],
+        "models": examined.models,
     }
 
 
@@ -63,6 +64,7 @@ def shape_of(examined: Examined, snapshot: Snapshot) -> Shape:
     )
 
 
+@cache
 def versions() -> dict[str, str]:
     packages = ("outlier-core", "pandas", "numpy", "pyarrow", "pandera")
     return {"python": platform.python_version()} | {name: version(name) for name in packages}

@@ -12,8 +12,8 @@ from ..io.snapshot import Snapshot
 from ..profile.distribution import Distribution
 from ..profile.scores import ScoreProfile, profile_scores
 from ..profile.table import Profile, profile_table
-from ..results import Choice, Patch, Remark, Trial, with_excluded
-from ..runs.summary import Untested
+from ..results import Patch, Remark, Trial, with_excluded
+from ..runs.summary import PickedModel, Untested
 from ..stages.clean import clean
 from ..stages.detect import detect
 from ..stages.grid import Grid
@@ -44,7 +44,7 @@ class Examined:
     distributions: dict[str, Distribution]
     """Of the recent rows."""
     untested: list[Untested]
-    choices: list[Choice]
+    models: list[PickedModel]
     remarks: list[Remark]
     resampled: Snapshot | None
 
@@ -115,7 +115,7 @@ def examine(
             for gap in found.untested
             for why, count in gap.reasons.items()
         ],
-        choices=found.choices,
+        models=found.models,
         remarks=remarks,
         resampled=resampled,
     )

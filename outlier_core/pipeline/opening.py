@@ -5,14 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ..config.checks import PanderaSchema
 from ..config.file import Config
 from ..errors import ConfigError, OutlierError, Problem, explained
 from ..io.destinations import Target
 from ..io.snapshot import Snapshot
-from ..io.sources import open_source
+from ..io.sources import open_source, temporary_spool
 from ..runs.drift import FEWEST_RUNS
 from ..stages.plan import Plan, check_flag_column, make_plan, resampled_names
 from .prepare import open_reference
@@ -58,8 +57,8 @@ def open_dataset(
 def check_dataset(config: Config, name: str) -> Opened | OutlierError:
     """The dataset as a run would open it, or why it cannot be opened. Writes nothing."""
     try:
-        with TemporaryDirectory(prefix="outliers-") as spool:
-            return open_dataset(config, name, Path(spool), date.today())
+        with temporary_spool() as spool:
+            return open_dataset(config, name, spool, date.today())
     except ConfigError as error:
         return explained(config.placed(name, error))
     except Exception as error:

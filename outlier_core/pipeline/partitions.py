@@ -16,8 +16,8 @@ from ..config.source import Source
 from ..io.sources import open_source
 from ..profile.distribution import Distribution
 from ..profile.table import merge_profiles
-from ..results import Choice, Patch, Remark
-from ..runs.summary import Untested
+from ..results import Patch, Remark
+from ..runs.summary import PickedModel, Untested
 from ..stages.load import load, survey
 from ..stages.timeline import Span
 from .examine import Examined, examine
@@ -39,9 +39,7 @@ def examine_all(opened: Opened, runner: Runner, spool: Path) -> Examined:
         return examine(opened, runner)
     keys, sizes = runner.each("survey", _survey, [opened])[0]
     dataset, span = opened.plan.source, None
-    count = runner.part_count(
-        int(sizes.sum()), len(dataset.columns or []) + len(dataset.coordinates)
-    )
+    count = runner.part_count(int(sizes.sum()), len(dataset.numbers))
     # Neighbouring groups stay together, so that resampled parts follow each other in order.
     cuts = distinct(np.searchsorted(sizes.cumsum(), np.linspace(0, sizes.sum(), count + 1)[1:-1]))
     parts = [keys.take(part) for part in np.split(np.arange(len(keys)), cuts) if len(part)] or [
@@ -92,12 +90,12 @@ def _shifted(result: Examined, start: int) -> Examined:
 
 
 def _merged(parts: list[Examined]) -> Examined:
-    untested, choices = Counter[tuple[str, str, str]](), Counter[tuple[str, str, str]]()
+    untested, models = Counter[tuple[str, str, str]](), Counter[tuple[str, str, str]]()
     coded: dict[str, np.ndarray] = {}
     remarks: dict[str, Remark] = {}
     for part in parts:
         untested.update({(u.detector, u.subject, u.reason): u.values for u in part.untested})
-        choices.update({(c.detector, c.subject, c.model): c.groups for c in part.choices})
+        models.update({(m.detector, m.subject, m.model): m.groups for m in part.models})
         for name, rows in part.coded_missing.items():
             coded[name] = distinct(coded.get(name, rows), rows)
         for remark in part.remarks:
@@ -122,7 +120,10 @@ def _merged(parts: list[Examined]) -> Examined:
             Untested(detector=detector, subject=subject, reason=reason, values=values)
             for (detector, subject, reason), values in untested.items()
         ],
-        choices=[Choice(*choice, groups) for choice, groups in choices.items()],
+        models=[
+            PickedModel(detector=detector, subject=subject, model=model, groups=groups)
+            for (detector, subject, model), groups in models.items()
+        ],
         remarks=list(remarks.values()),
         resampled=None,
     )

@@ -103,6 +103,6 @@ def trusted_table(reference: tuple[Snapshot, Plan] | None, plan: Plan) -> Table 
     if reference is None:
         return None
     table = prepare(*reference, Runner()).table
-    names = [*(plan.checked.columns or []), *plan.checked.coordinates]
+    names = plan.checked.numbers
     columns = {folded(name): column for name, column in table.columns.items()}
     return replace(table, columns={name: columns[folded(name)] for name in names})

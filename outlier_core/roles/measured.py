@@ -34,7 +34,7 @@ def coded_columns(snapshot: Snapshot, dataset: Dataset) -> dict[str, list[str]]:
         unchecked = dataset.model_copy(update={"exclude": dataset.columns or []})
         kinds = column_kinds(snapshot, unchecked)
         numbers = [name for name, kind in kinds.items() if kind in (MEASURED, EMPTY)]
-        numbers += [*(dataset.columns or []), *dataset.coordinates]
+        numbers += dataset.numbers
     own = {name: codes for name, codes in dataset.missing.items() if name != EVERY_COLUMN and codes}
     return own | {name: dataset.missing_codes(name) for name in numbers}
 

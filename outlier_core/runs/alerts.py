@@ -4,6 +4,7 @@ import hashlib
 
 from ..notifying import sender_for
 from ..report.verdict import verdict
+from ..report.wording import counted
 from .store import RunStore
 from .summary import Summary
 
@@ -45,7 +46,7 @@ def _news(run: Summary, state_before: str) -> str | None:
     if changed and run.status != "passed":
         return "failed" if run.status == "failed" else "could not run"
     new = run.recent_outliers if run.new_outliers is None else run.new_outliers
-    outliers = f"has {new:,} new outlier{'' if new == 1 else 's'}" if new else ""
+    outliers = f"has {counted(new, 'new outlier')}" if new else ""
     return " and ".join(filter(None, ["recovered" if changed else "", outliers])) or None
 
 

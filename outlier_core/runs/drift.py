@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
+from ..report.wording import counted
 from .summary import ColumnShape, Drift, Shape
 
 FEWEST_RUNS = 3
@@ -22,7 +23,7 @@ def compare(now: Shape, earlier: Sequence[Shape]) -> Drift:
             past = [shape.columns[name] for shape in earlier if name in shape.columns]
             if len(past) >= FEWEST_RUNS and now.rows:
                 changes += _column(name, column, past, now.rows)
-    runs = f"{len(earlier)} earlier passing run{'' if len(earlier) == 1 else 's'}"
+    runs = counted(len(earlier), "earlier passing run")
     if changes:
         message = f"The data differs from {runs}. If that is right, run `outliers accept`."
         return Drift(state="drifted", message=message, changes=changes)

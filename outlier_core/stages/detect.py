@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from ..arrays import Ints, Mask
 from ..config.dataset import Dataset
 from ..io.snapshot import Snapshot
-from ..results import Choice, Detection, Gap, Trial
+from ..results import Detection, Gap, Trial
+from ..runs.summary import PickedModel
 from ..table import Table
 from .decide import accept, vote
 from .findings import described, flagged_lines, joined, with_cells
@@ -27,13 +28,13 @@ def detect(
     observe: Callable[[Trial], object] = lambda trial: None,
 ) -> Detection:
     """`screened` has the table's invalid cells and sentinels. `observe` sees each full verdict."""
-    flags, untested, choices = [], [], []
+    flags, untested, models = [], [], []
     for order, trial in _trials(table, dataset, reference):
         observe(trial)
         flags.append(_with_filled(flagged_lines(trial, order), table, dataset))
         untested += _untested(trial, table)
-        choices += [
-            Choice(trial.name, trial.subject, model, len(groups))
+        models += [
+            PickedModel(detector=trial.name, subject=trial.subject, model=model, groups=len(groups))
             for model, groups in trial.verdict.models.items()
         ]
         screened = _with_bounds(screened, trial, table)
@@ -44,7 +45,7 @@ def detect(
     outvoted = (
         findings[:0] if won.all() else described(found.filter(~won), table, snapshot, dataset)
     )
-    return Detection(accept(findings, table, snapshot, dataset), outvoted, untested, choices)
+    return Detection(accept(findings, table, snapshot, dataset), outvoted, untested, models)
 
 
 def _trials(table: Table, dataset: Dataset, reference: Table | None) -> Iterator[tuple[int, Trial]]:

@@ -47,7 +47,7 @@ class _Loader:
     def __init__(self, snapshot: Snapshot, dataset: Dataset, among: pa.Table | None) -> None:
         self.snapshot, self.dataset, self.among = snapshot, dataset, among
         self.size = self.rows_seen = 0
-        numbers = [*(dataset.columns or []), *dataset.coordinates]
+        numbers = dataset.numbers
         self.values = {name: Growing(np.float64) for name in numbers}
         self.whole = dict.fromkeys(numbers, True)
         self.ranges = {pair.lon: _LONGITUDES for pair in dataset.geo}

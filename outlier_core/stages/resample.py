@@ -104,7 +104,7 @@ class _Bins:
                 f"{limits.UPSAMPLED_ROWS:,}. Use wider bins, or correct a wrong time."
             )
             raise ConfigError(Problem(("resample", "every"), message))
-        self.offsets = np.concatenate([[0], sizes.cumsum()])
+        self.offsets = grouped.offsets_of(sizes)
         self.groups = grouped.numbers(self.offsets)
         shift = self.offsets[:-1] - first
         self.labels = grid.labels(np.arange(len(self.groups)) - shift[self.groups], table.time)

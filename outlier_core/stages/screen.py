@@ -25,11 +25,11 @@ def screen(table: Table, snapshot: Snapshot, dataset: Dataset) -> tuple[Table, p
         if isinstance(detector, Auto)
         for names in subjects(detector, dataset)
     }
-    blanked = {}
+    blanked, timed = {}, bool(table.timed().all())
     for name in dataset.columns or []:
         if not (dataset.resample or name in by_auto):
             continue  # the classic methods keep their textbook results
-        readings, rows = readings_of(table, (name,), dataset, timed=bool(table.timed().all()))
+        readings, rows = readings_of(table, (name,), dataset, timed=timed)
         verdict = find_sentinels(readings)
         if len(at := np.flatnonzero(verdict.flagged)):
             rows = at if rows is None else rows[at]

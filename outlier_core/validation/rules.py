@@ -154,7 +154,7 @@ class _Cells:
     @cached_property
     def missing(self) -> Mask:
         """`NA` is missing among numbers, but a country among text."""
-        checked = [*(self.dataset.columns or []), *self.dataset.coordinates]
+        checked = self.dataset.numbers
         if self.name in checked or _kind(self.rules) in ("int", "float"):
             return np.isnan(self.numbers[0]) & ~self.numbers[1]
         if _kind(self.rules) == "datetime":

@@ -32,7 +32,7 @@ class Tally:
         rows, action = findings["row"].to_numpy(), findings["action"]
         no_reading = findings["cause"].isin(["sentinel", "invalid"]) & (action == "blank")
         readings, untested = Counter[str](), 0
-        for name in [*(dataset.columns or []), *dataset.coordinates]:
+        for name in dataset.numbers:
             readings[name] = int(np.count_nonzero(~np.isnan(table.columns[name].values) & within))
             if skipped := [gap.rows for gap in gaps if name in gap.columns]:
                 mask = np.zeros(table.size, bool)
