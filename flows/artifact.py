@@ -5,8 +5,8 @@ import re
 
 from prefect.artifacts import create_markdown_artifact
 
+from outlier_core.model.summary import Summary
 from outlier_core.report.verdict import verdict
-from outlier_core.runs.summary import Summary
 
 
 def slug(text: str) -> str:

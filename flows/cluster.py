@@ -10,13 +10,13 @@ from contextvars import copy_context
 from functools import partial
 from typing import Any, Self, TypeVar
 
-from outlier_core import secrets
 from outlier_core.config.file import Config
-from outlier_core.errors import ConfigError, OutlierError
+from outlier_core.model import secrets
+from outlier_core.model.errors import ConfigError, OutlierError
+from outlier_core.model.summary import Summary
 from outlier_core.pipeline.partitions import can_split
 from outlier_core.pipeline.run import run_dataset
 from outlier_core.pipeline.runner import Refusing, Runner
-from outlier_core.runs.summary import Summary
 
 from .progress import progress_of
 from .tasks import Sealed, TaskRunner, stage_task

@@ -11,8 +11,8 @@ from prefect.exceptions import ObjectNotFound
 from prefect.logging.handlers import APILogWorker
 from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
 
-from outlier_core.errors import OutlierError
-from outlier_core.secrets import redact
+from outlier_core.model.errors import OutlierError
+from outlier_core.model.secrets import redact
 
 from .server import shared_server
 

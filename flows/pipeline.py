@@ -12,10 +12,10 @@ from prefect import Flow, flow
 from prefect.context import FlowRunContext
 
 from outlier_core.config.file import load_config
-from outlier_core.errors import OutlierError
+from outlier_core.model.errors import OutlierError
+from outlier_core.model.summary import Summary
+from outlier_core.pipeline.index import write_index
 from outlier_core.report.verdict import verdict
-from outlier_core.runs.index import write_index
-from outlier_core.runs.summary import Summary
 
 from . import tasks  # as a module: Dask pickles a flow's globals, and a ContextVar refuses
 from .artifact import create_artifact

@@ -27,10 +27,10 @@ from prefect.types.entrypoint import EntrypointType
 
 from outlier_core.config.file import Config, load_config
 from outlier_core.config.schedule import Schedule
-from outlier_core.errors import ConfigError, OutlierError
+from outlier_core.model.errors import ConfigError, OutlierError
 from outlier_core.pipeline.run import refuse_all
 from outlier_core.report.verdict import verdict
-from outlier_core.runs.store import RunStore
+from outlier_core.store.runs import RunStore
 
 from .artifact import digest, slug
 from .pipeline import run_config

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from functools import cache
 
-from outlier_core.errors import OutlierError
+from outlier_core.model.errors import OutlierError
 
 # By default the server spends longer storing a small dataset's task events than the tasks take.
 _SETTINGS = {

@@ -11,10 +11,10 @@ from prefect.client.schemas.objects import State
 from prefect.context import TaskRunContext
 
 from outlier_core.config.file import Config
-from outlier_core.errors import PassingError, explained
+from outlier_core.model.errors import PassingError, explained
+from outlier_core.model.summary import Summary
 from outlier_core.pipeline.run import run_dataset
 from outlier_core.pipeline.runner import Runner
-from outlier_core.runs.summary import Summary
 
 from .connection import last_task
 from .progress import progress_of

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import ConfigError, OutlierError
+from .model.errors import ConfigError, OutlierError
 
 if TYPE_CHECKING:
     from .api import Found, clean, detect, read

@@ -12,13 +12,13 @@ import pyarrow as pa
 from .config.dataset import Dataset
 from .config.problems import validated
 from .config.source import Source
-from .errors import ConfigError
 from .io.frames import snapshot_of, to_frame
 from .io.snapshot import Snapshot
 from .io.sources import open_source, temporary_spool
+from .model.errors import ConfigError
+from .model.results import FINDING_COLUMNS, Detection, Patch, with_excluded
 from .pipeline.prepare import Prepared, open_reference, plan_reference, prepare, trusted_table
 from .pipeline.runner import Runner
-from .results import FINDING_COLUMNS, Detection, Patch, with_excluded
 from .stages import clean as cleaning
 from .stages import detect as detection
 from .stages.patch import mask_of, patched

@@ -79,7 +79,7 @@ class Project:
 
     def history(self, name="d"):
         """Oldest first."""
-        from outlier_core.runs.store import RunStore
+        from outlier_core.store.runs import RunStore
 
         return list(RunStore(self.output / name).summaries())[::-1]
 

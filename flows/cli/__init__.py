@@ -10,7 +10,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
-from outlier_core.errors import explained
+from outlier_core.model.errors import explained
 
 from .arguments import parser
 

@@ -3,9 +3,9 @@
 import json
 from argparse import Namespace
 
-from outlier_core.config.fields import is_url
 from outlier_core.config.file import Config, in_file_order, json_schema, load_config, read_config
-from outlier_core.errors import ConfigError
+from outlier_core.model.errors import ConfigError
+from outlier_core.model.fields import is_url
 
 from .output import say
 

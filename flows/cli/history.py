@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from outlier_core.config.file import read_config
-from outlier_core.runs.store import RunStore
+from outlier_core.store.runs import RunStore
 
 from .output import print_json, print_table, say
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from outlier_core.runs.summary import Summary
+from outlier_core.model.summary import Summary
 
 from .. import progress
 

@@ -22,9 +22,9 @@ def _run(options: Namespace) -> int:
 
     from httpx import TransportError
 
-    from outlier_core.errors import OutlierError
+    from outlier_core.model.errors import OutlierError
+    from outlier_core.model.summary import Summary
     from outlier_core.pipeline.run import refuse_all
-    from outlier_core.runs.summary import Summary
 
     from .. import progress
     from ..connection import check_reachable, connected, send_records

@@ -8,16 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from outlier_core.config.fields import is_url
 from outlier_core.config.file import config_from_text, is_folder_name
 from outlier_core.config.problems import validated
 from outlier_core.config.source import Source
-from outlier_core.config.starter import starter_config
-from outlier_core.errors import ConfigError, Problem
+from outlier_core.inference import Guess, guess_roles
+from outlier_core.inference.starter import starter_config
 from outlier_core.io.snapshot import Snapshot
 from outlier_core.io.sources import open_source, temporary_spool
-from outlier_core.roles import Guess, guess_roles
-from outlier_core.secrets import has_credentials
+from outlier_core.model.errors import ConfigError, Problem
+from outlier_core.model.fields import is_url
+from outlier_core.model.secrets import has_credentials
 
 from .. import progress
 from .arguments import LIST_OPTIONS, READING_OPTIONS, flag
@@ -25,9 +25,9 @@ from .output import conclude, say
 
 
 def scan(options: Namespace) -> int:
+    from outlier_core.pipeline.index import write_index
     from outlier_core.pipeline.run import run_dataset
     from outlier_core.pipeline.runner import Runner
-    from outlier_core.runs.index import write_index
 
     name, source = _name(options.file), _source(options)
     with _guessing(source, options) as (snapshot, guess):

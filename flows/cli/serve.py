@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from filelock import FileLock, Timeout
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
-from outlier_core.errors import ConfigError, OutlierError
-from outlier_core.secrets import redact
+from outlier_core.model.errors import ConfigError, OutlierError
+from outlier_core.model.secrets import redact
 
 from ..connection import check_reachable, configured_url
 from ..serve import Service, schedules_of

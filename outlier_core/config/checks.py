@@ -15,7 +15,7 @@ from pydantic import (
     ValidationInfo,
 )
 
-from .fields import Duration, Model, Names, Share
+from ..model.fields import Duration, Model, Names, Share
 
 
 def _number_or_time(value: Any) -> Any:

@@ -13,11 +13,11 @@ from pydantic import (
     model_validator,
 )
 
-from ..detectors import AnyDetector, Auto
-from ..detectors.base import Cause
-from ..errors import choices
+from ..checks import AnyDetector, Auto
+from ..checks.base import Cause
+from ..model.errors import choices
+from ..model.fields import Duration, Model, Names, Positive, listed, shorthand
 from .checks import FailIf, SchemaKey
-from .fields import Duration, Model, Names, Positive, listed, shorthand
 from .report import Report
 from .resample import Resample
 from .schedule import Schedule

@@ -10,9 +10,9 @@ from typing import Any
 
 import yaml
 
-from .. import limits
-from ..errors import ConfigError, KeyPath, Problem
-from ..secrets import SECRET_WORD, remember
+from ..model import limits
+from ..model.errors import ConfigError, KeyPath, Problem
+from ..model.secrets import SECRET_WORD, remember
 
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}")
 _SECRET_KEYS = {"notify", "database", "query"}

@@ -9,13 +9,13 @@ from typing import Any
 
 from pydantic import Field
 
-from .. import limits
-from ..errors import ConfigError, KeyPath, Problem, choices
-from ..notifying import sender_for
-from ..secrets import redact, remember
+from ..model import limits
+from ..model.errors import ConfigError, KeyPath, Problem, choices
+from ..model.fields import Model, Names
+from ..model.secrets import redact, remember
 from .dataset import Dataset
 from .document import Document, as_yaml, parse_document
-from .fields import Model, Names
+from .notify import sender_for
 from .problems import validated
 
 

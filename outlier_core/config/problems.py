@@ -7,8 +7,8 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from ..errors import ConfigError, KeyPath, Problem, choices
-from ..secrets import redact
+from ..model.errors import ConfigError, KeyPath, Problem, choices
+from ..model.secrets import redact
 
 M = TypeVar("M", bound=BaseModel)
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
-from ..errors import choices
-from .fields import Model, Names, Positive, listed
+from ..model.errors import choices
+from ..model.fields import Model, Names, Positive, listed
 
 FigureKind = Literal[
     "series",

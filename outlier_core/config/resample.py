@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, PositiveInt, model_validator
 
-from ..errors import choices
-from .fields import Model, parse_duration
+from ..model.errors import choices
+from ..model.fields import Model, parse_duration
 
 Aggregate = Literal["mean", "min", "max", "median", "sum", "count", "first", "last"]
 

@@ -6,7 +6,7 @@ from typing import Self
 from cronsim import CronSim, CronSimError
 from pydantic import field_validator, model_validator
 
-from .fields import Duration, Model, Zone, spell_duration
+from ..model.fields import Duration, Model, Zone, spell_duration
 
 
 class Schedule(Model):

@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveInt, ValidationInfo, model_validator
 
-from ..secrets import remember_password
-from .fields import Location, Model, Names, Zone, listed, shorthand
+from ..model.fields import Location, Model, Names, Zone, listed, shorthand
+from ..model.secrets import remember_password
 
 Format = Literal["csv", "parquet", "excel", "json", "jsonl", "geojson"]
 

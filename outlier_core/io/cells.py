@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..arrays import Mask
+from ..model.arrays import Mask
 
 Cells: TypeAlias = pa.Array | pa.ChunkedArray
 

@@ -8,9 +8,9 @@ from typing import Any
 import pyarrow.parquet as pq
 import sqlalchemy as sql
 
-from .. import limits
-from ..errors import ConfigError, OutlierError, PassingError
-from ..secrets import redact
+from ..model import limits
+from ..model.errors import ConfigError, OutlierError, PassingError
+from ..model.secrets import redact
 from .files import File, first_line
 from .formats.layout import named_fields
 from .mixed import to_column, to_table

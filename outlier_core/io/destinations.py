@@ -4,7 +4,7 @@ from datetime import date
 from pathlib import Path
 
 from ..config.source import Destination
-from ..errors import ConfigError, Problem
+from ..model.errors import ConfigError, Problem
 from .collisions import collides
 from .files import local_path
 from .network import is_web

@@ -8,10 +8,10 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from ..config.fields import is_url
 from ..config.source import Format
-from ..errors import ConfigError, OutlierError, Problem
-from ..secrets import redact
+from ..model.errors import ConfigError, OutlierError, Problem
+from ..model.fields import is_url
+from ..model.secrets import redact
 
 FORMATS: dict[str, Format] = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".dat", ".psv"), "csv"),

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..config.dataset import Geo
-from ..results import FINDING_COLUMNS
+from ..model.results import FINDING_COLUMNS
 from .cells import TEXT_MARK, as_text, flat, is_text
 from .formats.delimited_writer import write_delimited
 from .numbers import spell_numbers

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..arrays import NO_TIME, Ints
 from ..config.dataset import Dataset
-from ..errors import ConfigError
-from ..roles import measured_columns
+from ..inference import measured_columns
+from ..model.arrays import NO_TIME, Ints
+from ..model.errors import ConfigError
+from ..model.table import Unreadable
 from ..stages.load import load
-from ..table import Unreadable
+from ..stages.retype import converted, converters, fit_floats
 from .cells import flat, is_text
-from .retype import converted, converters, fit_floats
 from .snapshot import Dialect, Marked, Snapshot
 
 UNREADABLE = "outlier_core.unreadable"

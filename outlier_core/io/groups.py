@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..arrays import Mask
-from ..table import Groups
+from ..model.arrays import Mask
+from ..model.table import Groups
 from .cells import Cells, as_text, flat, is_ascii, is_text, matches, trimmed
 from .growing import Growing
 

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Ints
-from ..errors import OutlierError
+from ..model.arrays import Ints
+from ..model.errors import OutlierError
 from .mixed import is_mixed, mixed_field, spell
 from .snapshot import Marked, Snapshot
 

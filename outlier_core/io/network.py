@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from .. import limits
-from ..errors import ConfigError, OutlierError, PassingError
-from ..secrets import redact
+from ..model import limits
+from ..model.errors import ConfigError, OutlierError, PassingError
+from ..model.secrets import redact
 from .files import File, first_line, folder_members, is_glob, visible
 
 _PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)

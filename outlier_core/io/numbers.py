@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Floats, Mask
+from ..model.arrays import Floats, Mask
 from .cells import (
     Cells,
     as_mask,

@@ -13,7 +13,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from .. import limits
+from ..model import limits
 from .files import File, explaining, extensions, folder_members, visible
 
 _Opener = Callable[[Any, str], Any]

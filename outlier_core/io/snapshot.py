@@ -8,10 +8,10 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Ints
 from ..config.source import Format
-from ..errors import OutlierError
-from ..table import Unreadable
+from ..model.arrays import Ints
+from ..model.errors import OutlierError
+from ..model.table import Unreadable
 from .files import File
 
 BATCH_ROWS = 131_072

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from .. import limits
 from ..config.source import Format, Source
-from ..errors import OutlierError
+from ..model import limits
+from ..model.errors import OutlierError
 from .files import FORMATS, File, explaining, extensions, local_files, local_path
 from .formats.text import wrong_encoding
 from .joined import JoinedSnapshot

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import DAY, NO_TIME, SECOND, Floats, Ints
+from ..model.arrays import DAY, NO_TIME, SECOND, Floats, Ints
 from .cells import as_text
 from .time_spellings import read_spellings
 

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..arrays import DAY, NO_TIME, SECOND, Ints
+from ..model.arrays import DAY, NO_TIME, SECOND, Ints
 from .cells import text_bytes
 
 NO_OFFSET = np.iinfo(np.int16).min

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..arrays import DAY, NO_TIME, Ints
+from ..model.arrays import DAY, NO_TIME, Ints
 
 
 def localize(wall: Ints, zone: tzinfo, groups: NDArray[np.int32] | None) -> Ints:

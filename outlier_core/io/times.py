@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..arrays import DAY, NO_TIME, SECOND, Ints, Mask
 from ..config.source import Time
-from ..errors import ConfigError, Problem
-from ..table import Times
+from ..model.arrays import DAY, NO_TIME, SECOND, Ints, Mask
+from ..model.errors import ConfigError, Problem
+from ..model.table import Times
 from .cells import as_mask, bare, cast_or_none, flat, is_moment, is_number, is_text
 from .growing import Growing
 from .numbers import parse_numbers

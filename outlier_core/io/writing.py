@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from ..config.dataset import Dataset
 from ..config.source import Format
-from ..errors import ConfigError, Problem
+from ..model.errors import ConfigError, Problem
+from ..stages.retype import converted, converters, time_converter
 from .files import FORMATS, extensions
 from .packing import packed
-from .retype import converted, converters, time_converter
 from .snapshot import Dialect, Envelope, Snapshot
 
 _WRITABLE = sorted(FORMATS.keys() - {".xls", ".xlsb", ".xlsm", ".ods"})

@@ -11,15 +11,15 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Ints, distinct
 from ..config.checks import ColumnRules, PanderaSchema
 from ..config.dataset import Dataset
 from ..config.source import Destination
 from ..io.destinations import Target, target_of
 from ..io.frames import to_frame
 from ..io.snapshot import Snapshot, TableSnapshot
-from ..results import Patch
-from ..runs.summary import Check
+from ..model.arrays import Ints, distinct
+from ..model.results import Patch
+from ..model.summary import Check
 from ..stages.clean import KEEPS_VALUE
 from ..stages.patch import patched
 from ..stages.plan import resampled_dataset

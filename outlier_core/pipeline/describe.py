@@ -12,8 +12,8 @@ import pyarrow as pa
 from ..io.cells import is_number, is_text
 from ..io.numbers import parse_numbers
 from ..io.snapshot import Snapshot
-from ..profile.distribution import Distribution
-from ..runs.summary import ColumnShape, Shape
+from ..model.summary import ColumnShape, Shape
+from ..report.profile.distribution import Distribution
 from .examine import Examined
 
 _WORST = 5

@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..arrays import NO_TIME, Ints
 from ..io.snapshot import Snapshot
-from ..profile.distribution import Distribution
-from ..profile.scores import ScoreProfile, profile_scores
-from ..profile.table import Profile, profile_table
-from ..results import Patch, Remark, Trial, with_excluded
-from ..runs.summary import PickedModel, Untested
+from ..model.arrays import NO_TIME, Ints
+from ..model.results import Patch, Remark, Trial, with_excluded
+from ..model.summary import PickedModel, Untested
+from ..model.table import Times
+from ..report.profile.distribution import Distribution
+from ..report.profile.scores import ScoreProfile, profile_scores
+from ..report.profile.table import Profile, profile_table
 from ..stages.clean import clean
 from ..stages.detect import detect
 from ..stages.grid import Grid
 from ..stages.plan import Plan
 from ..stages.resample import resample_cleaned
 from ..stages.timeline import Span
-from ..table import Times
 from ..validation.tally import Tally
 from .opening import Opened
 from .prepare import Prepared, prepare, trusted_table

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from ..config.checks import PanderaSchema
 from ..config.file import Config
-from ..errors import ConfigError, OutlierError, Problem, explained
 from ..io.destinations import Target
 from ..io.snapshot import Snapshot
 from ..io.sources import open_source, temporary_spool
-from ..runs.drift import FEWEST_RUNS
+from ..model.errors import ConfigError, OutlierError, Problem, explained
 from ..stages.plan import Plan, check_flag_column, make_plan, resampled_names
+from ..validation.drift import FEWEST_RUNS
 from .prepare import open_reference
 from .publish import safe_target
 

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..arrays import distinct
 from ..config.dataset import Dataset
 from ..config.source import Source
 from ..io.sources import open_source
-from ..profile.distribution import Distribution
-from ..profile.table import merge_profiles
-from ..results import Patch, Remark
-from ..runs.summary import PickedModel, Untested
+from ..model.arrays import distinct
+from ..model.results import Patch, Remark
+from ..model.summary import PickedModel, Untested
+from ..report.profile.distribution import Distribution
+from ..report.profile.table import merge_profiles
 from ..stages.load import load, survey
 from ..stages.timeline import Span
 from .examine import Examined, examine

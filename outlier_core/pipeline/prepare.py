@@ -9,18 +9,18 @@ import pandas as pd
 import pyarrow as pa
 
 from ..config.dataset import Dataset
-from ..errors import ConfigError, Problem
+from ..inference.names import folded
 from ..io.snapshot import Snapshot
 from ..io.sources import open_source
-from ..results import Remark
-from ..roles.names import folded
+from ..model.errors import ConfigError, Problem
+from ..model.results import Remark
+from ..model.table import Table
 from ..stages.findings import described, joined
 from ..stages.load import load
 from ..stages.plan import Plan, make_plan
 from ..stages.resample import resample
 from ..stages.screen import screen
 from ..stages.timeline import Span, irregularities
-from ..table import Table
 from .runner import Runner
 
 

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..config.fields import is_url
 from ..config.file import Config
 from ..config.source import Destination, Source
-from ..errors import ConfigError, OutlierError, Problem
 from ..io.destinations import Target, collides, target_of
 from ..io.snapshot import Dialect
+from ..model.errors import ConfigError, OutlierError, Problem
+from ..model.fields import is_url
+from ..model.summary import Paths, Summary
 from ..report.page import write_page
 from ..report.run import Run
-from ..runs.store import RunStore, save_summary, start_of
-from ..runs.summary import Paths, Summary
+from ..store.runs import RunStore, save_summary, start_of
 
 _WRITTEN, _PUBLISHING = "written", "publishing"
 _STOPPED = OutlierError("The run was stopped before it finished. It published nothing.")

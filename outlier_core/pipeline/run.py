@@ -11,23 +11,23 @@ from typing import Any
 import numpy as np
 
 from ..config.file import Config
-from ..errors import ConfigError, OutlierError, explained
 from ..io.destinations import Target
 from ..io.findings import write_findings, write_findings_geojson
 from ..io.snapshot import Snapshot
+from ..model.errors import ConfigError, OutlierError, explained
+from ..model.secrets import redact
+from ..model.summary import Paths, Summary
 from ..report.figures import draw_figures
 from ..report.page import write_page
 from ..report.run import Run
-from ..runs import drift
-from ..runs.alerts import send_alerts
-from ..runs.index import write_index
-from ..runs.seen import recall
-from ..runs.store import SHAPE, RunStore, run_id_at
-from ..runs.summary import Paths, Summary
-from ..secrets import redact
+from ..store.runs import SHAPE, RunStore, run_id_at
+from ..store.seen import recall
+from ..validation import drift
 from ..validation.gates import brakes, gates
 from . import describe
+from .alerts import send_alerts
 from .examine import Examined
+from .index import write_index
 from .opening import Opened, open_dataset
 from .partitions import examine_all
 from .publish import publish, record_error, relative_location, settle, tidy_work

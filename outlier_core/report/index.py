@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..runs.summary import Summary
+from ..model.summary import Summary
 from .rendering import render
 
 _URGENCY = {"error": 0, "failed": 0, "passed": 1}

@@ -6,13 +6,13 @@ from urllib.parse import quote
 
 import numpy as np
 
+from ..checks.numbers.zscore import ZScore
 from ..config.dataset import Dataset
-from ..detectors.zscore import ZScore
-from ..profile.table import Profile
-from ..secrets import redact
+from ..model.secrets import redact
 from .charts import svg
 from .charts.panel import Drawn
 from .figures.histograms import p_value
+from .profile.table import Profile
 from .rendering import render
 from .run import Run
 from .sections.causes import cause_lines, noun_for

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from . import wording
+from ..model import wording
 from .verdict import verdict
 
 _FOLDER = Path(__file__).parent / "templates"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ..config.dataset import Dataset
-from ..profile.table import Profile
-from ..runs.summary import Summary
+from ..model.summary import Summary
+from .profile.table import Profile
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A run in one sentence, for its page, the index and alerts."""
 
-from ..runs.summary import Summary
-from .wording import counted, shorten
+from ..model.summary import Summary
+from ..model.wording import counted, shorten
 
 
 def verdict(summary: Summary) -> str:

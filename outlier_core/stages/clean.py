@@ -6,12 +6,12 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
-from ..angles import Circle
-from ..arrays import Floats, Ints, Mask, distinct
 from ..config.dataset import Clean, Dataset
-from ..results import Edit, Patch
-from ..table import Table, pick
-from . import estimates
+from ..model.arrays import Floats, Ints, Mask, distinct
+from ..model.results import Edit, Patch
+from ..model.table import Table, pick
+from ..stats import estimates
+from ..stats.circle import Circle
 
 KEEPS_VALUE = ("flag", "accepted")
 

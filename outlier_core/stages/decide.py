@@ -7,12 +7,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import NO_TIME, Mask
 from ..config.dataset import Dataset
 from ..io.cells import as_mask, matches, trimmed
 from ..io.snapshot import Snapshot
-from ..results import Gap
-from ..table import Table
+from ..model.arrays import NO_TIME, Mask
+from ..model.results import Gap
+from ..model.table import Table
 from .findings import cells_at
 from .plan import subjects
 

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Ints, Mask
 from ..config.dataset import Dataset
 from ..io.snapshot import Snapshot
-from ..results import Detection, Gap, Trial
-from ..runs.summary import PickedModel
-from ..table import Table
+from ..model.arrays import Ints, Mask
+from ..model.results import Detection, Gap, Trial
+from ..model.summary import PickedModel
+from ..model.table import Table
 from .decide import accept, vote
 from .findings import described, flagged_lines, joined, with_cells
 from .plan import subjects

@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import NO_TIME, Ints
 from ..config.dataset import Dataset
 from ..io.snapshot import Snapshot
-from ..results import FINDING_COLUMNS, Trial
-from ..table import Table, join_cells
+from ..model.arrays import NO_TIME, Ints
+from ..model.results import FINDING_COLUMNS, Trial
+from ..model.table import Table, join_cells
 
 _TEXTS = ("column", "subject", "detector", "cause", "reason", "text")
 _NUMBERS = ("value", "score", "severity", "expected", "lower", "upper")

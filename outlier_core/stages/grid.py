@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import DAY, Ints
 from ..config.resample import Resample, Step
-from ..table import Times
+from ..model.arrays import DAY, Ints
+from ..model.table import Times
 
 _THURSDAY = 3  # the weekday of 1970-01-01
 

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import NO_TIME, Ints, Mask
 from ..config.dataset import Dataset
+from ..inference import coded_columns
 from ..io.cells import as_text
 from ..io.codes import holds_code
 from ..io.groups import GroupReader, number_rows
@@ -16,8 +16,8 @@ from ..io.growing import Growing
 from ..io.numbers import are_whole, parse_numbers
 from ..io.snapshot import Snapshot
 from ..io.times import TimeReader, time_text
-from ..roles import coded_columns
-from ..table import Column, Table, Unreadable
+from ..model.arrays import NO_TIME, Ints, Mask
+from ..model.table import Column, Table, Unreadable
 
 _LONGITUDES = (-180, 360, "is no longitude: those run from −180 to 360")
 _LATITUDES = (-90, 90, "is no latitude: those run from −90 to 90")

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..arrays import Ints, Mask
 from ..io.cells import flat
 from ..io.numbers import write_numbers
 from ..io.snapshot import Dialect, Snapshot
-from ..results import Patch
-from ..table import Table
+from ..model.arrays import Ints, Mask
+from ..model.results import Patch
+from ..model.table import Table
 
 
 @dataclass(frozen=True)

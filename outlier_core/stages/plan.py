@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from ..checks.base import Detector
 from ..config.dataset import EVERY_COLUMN, Clean, Dataset, Geo
 from ..config.source import Time
-from ..detectors.base import Detector
-from ..errors import ConfigError, KeyPath, Problem, choices
+from ..inference import measured_columns
+from ..inference.names import folded
 from ..io.snapshot import Snapshot
-from ..roles import measured_columns
-from ..roles.names import folded
+from ..model.errors import ConfigError, KeyPath, Problem, choices
 
 T = TypeVar("T")
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from ..arrays import Ints
+from ..checks.base import Detector, Readings, Verdict
 from ..config.dataset import Dataset
-from ..detectors import grouped
-from ..detectors.base import Detector, Readings, Verdict
-from ..table import Table, pick
+from ..model.arrays import Ints
+from ..model.table import Table, pick
+from ..stats import grouped
 
 
 def readings_of(

@@ -7,17 +7,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .. import limits
-from ..angles import Circle
-from ..arrays import Floats, Ints, Mask
 from ..config.dataset import Dataset
 from ..config.resample import Aggregate, Resample
-from ..detectors import grouped
-from ..errors import ConfigError, Problem
 from ..io.snapshot import Snapshot, TableSnapshot
-from ..results import Patch, Remark
-from ..table import Column, Groups, Table, Times, pick
-from . import estimates
+from ..model import limits
+from ..model.arrays import Floats, Ints, Mask
+from ..model.errors import ConfigError, Problem
+from ..model.results import Patch, Remark
+from ..model.table import Column, Groups, Table, Times, pick
+from ..stats import estimates, grouped
+from ..stats.circle import Circle
 from .findings import cells_at
 from .grid import Grid
 from .patch import mask_of, patched_table

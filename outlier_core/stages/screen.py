@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ..checks import Auto
+from ..checks.numbers.sentinels import find_sentinels
 from ..config.dataset import Dataset
-from ..detectors import Auto
-from ..detectors.sentinels import find_sentinels
 from ..io.snapshot import Snapshot
-from ..table import Table, Unreadable
+from ..model.table import Table, Unreadable
 from .findings import joined, lines
 from .plan import subjects
 from .readings import readings_of

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import DAY, NO_TIME, SECOND
-from ..detectors import grouped
-from ..results import Remark
-from ..table import Table, pick
+from ..model.arrays import DAY, NO_TIME, SECOND
+from ..model.results import Remark
+from ..model.table import Table, pick
+from ..stats import grouped
 
 _LAST = np.iinfo(np.int64).max
 

@@ -9,8 +9,8 @@ import pandera.pandas as pandera
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Ints
-from ..runs.summary import Check
+from ..model.arrays import Ints
+from ..model.summary import Check
 from ..stages.patch import Patched, mask_of
 from .lazily import EXAMPLES, failure_cases, outcome
 

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 import pandas as pd
 
 from ..config.checks import FailIf
-from ..config.fields import spell_duration
-from ..runs.summary import Check, Drift
+from ..model.fields import spell_duration
+from ..model.summary import Check, Drift
 from .tally import Tally
 
 BRAKE_SHARE, BRAKE_ROWS = 0.1, 10

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 import pandera.pandas as pandera
 
-from ..runs.summary import Check
+from ..model.summary import Check
 
 EXAMPLES = 5
 

@@ -9,8 +9,8 @@ import pandera.pandas as pandera
 import yaml
 
 from ..config.checks import PanderaSchema
-from ..errors import ConfigError, Problem, choices
-from ..runs.summary import Check
+from ..model.errors import ConfigError, Problem, choices
+from ..model.summary import Check
 from .lazily import EXAMPLES, failure_cases, outcome
 
 _COLUMN_KEYS = (

@@ -12,7 +12,6 @@ import pandera.pandas as pandera
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import NO_TIME, Floats, Ints, Mask, distinct
 from ..config.checks import ColumnRules
 from ..config.dataset import Dataset
 from ..config.source import Time
@@ -20,9 +19,10 @@ from ..io.cells import as_mask, is_text, trimmed
 from ..io.numbers import parse_numbers
 from ..io.snapshot import Dialect
 from ..io.times import parse_times
-from ..runs.summary import Check
+from ..model.arrays import NO_TIME, Floats, Ints, Mask, distinct
+from ..model.summary import Check
+from ..model.table import Times
 from ..stages.decide import holds
-from ..table import Times
 from .lazily import EXAMPLES, failure_cases, outcome
 
 _TRUE = pandera.Check.eq(True)

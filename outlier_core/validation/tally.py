@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ..arrays import Mask, distinct
 from ..config.dataset import Dataset
-from ..results import Gap
+from ..model.arrays import Mask, distinct
+from ..model.results import Gap
+from ..model.table import Table
 from ..stages.clean import KEEPS_VALUE
-from ..table import Table
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from outlier_core.config.file import json_schema, load_config
-from outlier_core.errors import ConfigError
+from outlier_core.model.errors import ConfigError
 from tests.support import ROOT
 
 

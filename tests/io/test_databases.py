@@ -7,8 +7,8 @@ import pytest
 
 from outlier_core.config.dataset import Dataset
 from outlier_core.config.source import Source
-from outlier_core.errors import OutlierError, PassingError
 from outlier_core.io import database as databases
+from outlier_core.model.errors import OutlierError, PassingError
 from outlier_core.stages.load import load
 
 

@@ -6,10 +6,10 @@ import pickle
 import numpy as np
 import pytest
 
-from outlier_core import limits
 from outlier_core.config.dataset import Dataset
-from outlier_core.errors import ConfigError, OutlierError
 from outlier_core.io.formats import blocks
+from outlier_core.model import limits
+from outlier_core.model.errors import ConfigError, OutlierError
 from outlier_core.stages.load import load
 
 HEADER = "time,site,value\n"

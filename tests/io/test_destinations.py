@@ -5,9 +5,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from outlier_core.config.source import Destination, Source
-from outlier_core.errors import ConfigError, OutlierError
 from outlier_core.io.destinations import collides, target_of
 from outlier_core.io.snapshot import Dialect
+from outlier_core.model.errors import ConfigError, OutlierError
 
 
 def test_nothing_shows_before_the_commit(opened, stage, tmp_path):

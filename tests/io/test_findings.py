@@ -6,7 +6,7 @@ import pandas as pd
 
 from outlier_core.config.dataset import Geo
 from outlier_core.io.findings import write_findings, write_findings_geojson
-from outlier_core.results import FINDING_COLUMNS
+from outlier_core.model.results import FINDING_COLUMNS
 
 
 def findings(**columns):

@@ -1,6 +1,6 @@
 import pytest
 
-from outlier_core.errors import OutlierError, PassingError
+from outlier_core.model.errors import OutlierError, PassingError
 
 
 def test_files_globs_and_folders(s3, opened, cells):

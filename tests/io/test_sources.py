@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from outlier_core import limits
 from outlier_core.config.dataset import Dataset
-from outlier_core.errors import ConfigError, OutlierError, PassingError
+from outlier_core.model import limits
+from outlier_core.model.errors import ConfigError, OutlierError, PassingError
 from outlier_core.stages.load import load
 
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from outlier_core.config.source import Time
-from outlier_core.errors import ConfigError
 from outlier_core.io.snapshot import Dialect
 from outlier_core.io.times import TimeReader, parse_times
+from outlier_core.model.errors import ConfigError
 
 CSV = Dialect("csv", ".csv")
 

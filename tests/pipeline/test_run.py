@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from outlier_core.results import FINDING_COLUMNS
+from outlier_core.model.results import FINDING_COLUMNS
 from tests.support import readings
 
 AWKWARD = """id,country,value

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outlier_core.profile.distribution import Distribution
-from outlier_core.profile.normality import lilliefors
+from outlier_core.report.profile.distribution import Distribution
+from outlier_core.report.profile.normality import lilliefors
 
 SHARES = [0, 0.001, 0.1, 0.25, 0.5, 0.75, 0.99, 1]
 numbers = st.lists(

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outlier_core.arrays import DAY, NO_TIME, SECOND
-from outlier_core.profile.cloud import Cloud
-from outlier_core.profile.points import unwrapped
-from outlier_core.profile.trace import KEPT_WHOLE, Trace
-from outlier_core.table import Table, Times
+from outlier_core.model.arrays import DAY, NO_TIME, SECOND
+from outlier_core.model.table import Table, Times
+from outlier_core.report.profile.cloud import Cloud
+from outlier_core.report.profile.points import unwrapped
+from outlier_core.report.profile.trace import KEPT_WHOLE, Trace
 
 
 def trace(time, values):

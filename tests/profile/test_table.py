@@ -5,13 +5,13 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from outlier_core.checks.base import Readings
+from outlier_core.checks.numbers.tukey import Tukey
 from outlier_core.config.dataset import Dataset
-from outlier_core.detectors.base import Readings
-from outlier_core.detectors.tukey import Tukey
-from outlier_core.profile.scores import profile_scores
-from outlier_core.profile.table import merge_profiles, profile_table
-from outlier_core.results import Edit, Patch, Trial
-from outlier_core.table import Column, Groups, Table
+from outlier_core.model.results import Edit, Patch, Trial
+from outlier_core.model.table import Column, Groups, Table
+from outlier_core.report.profile.scores import profile_scores
+from outlier_core.report.profile.table import merge_profiles, profile_table
 
 DATASET = Dataset(columns=["v"])
 

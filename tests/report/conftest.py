@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from outlier_core.runs.summary import Summary
+from outlier_core.model.summary import Summary
 
 QUIET = "background-networking component-update sync quic"
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from outlier_core.runs.index import write_index
+from outlier_core.pipeline.index import write_index
 from tests.support import readings
 
 MARKUP = "<b>x</b><img src=y>"

@@ -9,7 +9,6 @@ from PIL import Image
 from pydantic import ValidationError
 
 from outlier_core.config.report import Report
-from outlier_core.profile.distribution import Distribution
 from outlier_core.report.charts import axes, inks
 from outlier_core.report.charts.fonts import lettering
 from outlier_core.report.charts.panel import Figure, Panel
@@ -17,6 +16,7 @@ from outlier_core.report.charts.png import write_png
 from outlier_core.report.figures.boxes import depth_of
 from outlier_core.report.figures.histograms import histogram
 from outlier_core.report.figures.maps import map_panel
+from outlier_core.report.profile.distribution import Distribution
 from tests.support import readings
 
 pytestmark = pytest.mark.filterwarnings("error")

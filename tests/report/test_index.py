@@ -2,9 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from outlier_core.model.summary import Summary
 from outlier_core.report.index import render_index
 from outlier_core.report.verdict import verdict
-from outlier_core.runs.summary import Summary
 
 
 def run(name="d", status="passed", days_ago=0, **fields):

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from outlier_core.config.dataset import Dataset
-from outlier_core.errors import ConfigError
 from outlier_core.io.snapshot import Dialect, TableSnapshot
+from outlier_core.model.errors import ConfigError
 from outlier_core.stages.load import load, survey
 
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from ... import limits
-from ...arrays import Ints, Mask
+from ...model import limits
+from ...model.arrays import Ints, Mask
 from ..cells import as_mask, flat, holds_any, text_bytes, trimmed
 from ..files import File, explaining
 from .layout import is_comment

@@ -11,10 +11,10 @@ from tempfile import NamedTemporaryFile
 import numpy as np
 import pyarrow as pa
 
-from ... import limits
-from ...arrays import Ints
 from ...config.source import Source
-from ...table import Unreadable
+from ...model import limits
+from ...model.arrays import Ints
+from ...model.table import Unreadable
 from ..files import File, unsettled
 from ..snapshot import Dialect, Marked, Snapshot
 from .blocks import Block, Body

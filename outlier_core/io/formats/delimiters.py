@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile
 from typing import NamedTuple
 
-from ... import limits
+from ...model import limits
 from .layout import BLANK, count_values, is_comment, kinds_of, usual_width
 
 _USUAL = ("\t", ";", "|", ",", " ")

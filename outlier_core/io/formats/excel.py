@@ -14,9 +14,9 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from ... import limits
 from ...config.source import Source
-from ...errors import choices
+from ...model import limits
+from ...model.errors import choices
 from ..files import File, explaining, unsettled
 from ..mixed import to_column, to_table
 from ..numbers import find_decimal

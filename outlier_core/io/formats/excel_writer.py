@@ -9,7 +9,7 @@ from typing import IO, Any
 import pyarrow as pa
 import xlsxwriter
 
-from ...errors import OutlierError
+from ...model.errors import OutlierError
 from ..mixed import to_values
 from ..snapshot import Dialect
 from .layout import label_of

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ...arrays import Ints
+from ...model.arrays import Ints
 from ..cells import is_text
 from ..files import File, explaining
 from ..joined import common_schema, conform

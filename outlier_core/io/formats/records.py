@@ -7,8 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from ... import limits
 from ...config.source import Format, Source
+from ...model import limits
 from ..files import File
 from ..mixed import to_column, to_table
 from ..snapshot import Dialect, Envelope, NumberedSnapshot, Snapshot

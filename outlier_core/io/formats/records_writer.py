@@ -10,7 +10,7 @@ from uuid import uuid4
 import pyarrow as pa
 
 from ...config.dataset import Geo
-from ...errors import ConfigError, Problem
+from ...model.errors import ConfigError, Problem
 from ..mixed import to_values
 from ..snapshot import Dialect, Envelope
 from .records import INDEX, KeyPath, place_of, replaced

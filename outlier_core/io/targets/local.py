@@ -12,7 +12,7 @@ from uuid import uuid4
 import pyarrow as pa
 
 from ...config.dataset import Dataset
-from ...errors import OutlierError
+from ...model.errors import OutlierError
 from ..files import FORMATS, explaining
 from ..snapshot import Dialect, Snapshot
 from ..writing import write_file

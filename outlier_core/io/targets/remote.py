@@ -9,8 +9,8 @@ from typing import Any
 import pyarrow as pa
 
 from ...config.dataset import Dataset
-from ...errors import OutlierError
-from ...secrets import redact
+from ...model.errors import OutlierError
+from ...model.secrets import redact
 from ..files import explaining
 from ..network import remote
 from ..snapshot import Dialect, Snapshot

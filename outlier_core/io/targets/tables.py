@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import sqlalchemy as sql
 
 from ...config.dataset import Dataset
-from ...errors import OutlierError
+from ...model.errors import OutlierError
 from ..cells import as_text, flat, value_type
 from ..database import connect, shown, sqlite_file
 from ..snapshot import Snapshot

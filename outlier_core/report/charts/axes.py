@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import DAY, SECOND, Floats
-from ..wording import number, shorten
+from ...model.arrays import DAY, SECOND, Floats
+from ...model.wording import number, shorten
 
 LETTER_WIDTH = 0.025
 """As a share of a panel on a phone, where text takes the most room."""

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Floats
 from ...config.report import FigureKind
-from ..wording import number
+from ...model.arrays import Floats
+from ...model.wording import number
 from .axes import LETTER_WIDTH, Axis
 from .inks import Ink
 

@@ -17,7 +17,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 from PIL import Image
 
-from ...arrays import Floats
+from ...model.arrays import Floats
 from .fonts import lettering
 from .inks import GRID, MUTED, TEXT, Ink
 from .panel import Figure, Mark, Panel

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from ...config.dataset import Dataset
-from ...profile.table import Profile
 from ..charts.panel import Drawn, Figure, tolerates_overflow
+from ..profile.table import Profile
 from . import boxes, histograms, lag, maps, scores, series
 from .timeline import Timeline
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...checks.numbers.tukey import Tukey
 from ...config.dataset import Dataset
-from ...detectors.tukey import Tukey
-from ...profile.columns import ColumnProfile
-from ...profile.distribution import Distribution
+from ...model.wording import counted, number, shorten
 from ..charts import axes, inks
 from ..charts.panel import Figure, Panel
-from ..wording import counted, number, shorten
+from ..profile.columns import ColumnProfile
+from ..profile.distribution import Distribution
 
 _OUTLIER_SHARE = 0.007
 _Z_95 = 1.959964

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ...arrays import NO_TIME, Floats, Ints, Mask
-from ...profile.closeups import CloseUp
-from ...profile.cloud import Cloud
-from ...profile.distribution import Distribution
-from ...profile.points import around
+from ...model.arrays import NO_TIME, Floats, Ints, Mask
+from ...model.wording import number
 from ..charts import axes, inks
 from ..charts.panel import Panel, tolerates_overflow
-from ..wording import number
+from ..profile.closeups import CloseUp
+from ..profile.cloud import Cloud
+from ..profile.distribution import Distribution
+from ..profile.points import around
 from .maps import map_panel
 from .timeline import Timeline, gaps
 

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from ...arrays import Floats, Ints
-from ...profile.columns import ColumnProfile
-from ...profile.distribution import Distribution
-from ...profile.scores import ScoreProfile
+from ...model.arrays import Floats, Ints
+from ...model.wording import number, shorten
 from ..charts import axes, inks
 from ..charts.panel import Figure, Panel
-from ..wording import number, shorten
+from ..profile.columns import ColumnProfile
+from ..profile.distribution import Distribution
+from ..profile.scores import ScoreProfile
 from .scores import limits, score_range
 
 

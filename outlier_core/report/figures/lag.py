@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...profile.cloud import Cloud
-from ...profile.columns import ColumnProfile
+from ...model.wording import counted, shorten
 from ..charts import axes, inks
 from ..charts.panel import Figure, Panel
-from ..wording import counted, shorten
+from ..profile.cloud import Cloud
+from ..profile.columns import ColumnProfile
 
 
 def lag_plot(column: ColumnProfile, lag: int) -> Iterator[Figure]:

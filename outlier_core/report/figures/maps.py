@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
-from ...profile.cloud import Span
-from ...profile.points import PointProfile, around
+from ...model.arrays import Floats
+from ...model.wording import counted, number, shorten
 from ..charts import axes, inks
 from ..charts.panel import Figure, Panel
-from ..wording import counted, number, shorten
+from ..profile.cloud import Span
+from ..profile.points import PointProfile, around
 from .lag import draw_cloud
 
 _KM_A_DEGREE = 111.195

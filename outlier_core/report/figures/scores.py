@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...profile.scores import ScoreProfile
+from ...model.wording import number, shorten
 from ..charts import axes, inks
 from ..charts.panel import Figure, Panel
-from ..wording import number, shorten
+from ..profile.scores import ScoreProfile
 from .timeline import Timeline
 
 

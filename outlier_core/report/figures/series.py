@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ...arrays import NO_TIME, Floats, Ints
-from ...profile.columns import ColumnProfile, Series
-from ...profile.distribution import Distribution
+from ...model.arrays import NO_TIME, Floats, Ints
+from ...model.wording import group_name, shorten
 from ..charts import axes, inks
 from ..charts.panel import Figure, Panel
-from ..wording import group_name, shorten
+from ..profile.columns import ColumnProfile, Series
+from ..profile.distribution import Distribution
 from .timeline import Timeline
 
 _DATED = 4

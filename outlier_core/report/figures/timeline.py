@@ -6,13 +6,13 @@ from datetime import tzinfo
 import numpy as np
 import pandas as pd
 
-from ...arrays import NO_TIME, Floats, Ints
-from ...profile.table import Profile
-from ...profile.trace import BUCKETS, Trace, usual_span
-from ...table import Times
+from ...model.arrays import NO_TIME, Floats, Ints
+from ...model.table import Times
+from ...model.wording import moment
 from ..charts import axes, inks
 from ..charts.panel import Panel
-from ..wording import moment
+from ..profile.table import Profile
+from ..profile.trace import BUCKETS, Trace, usual_span
 
 _DOTTED = 120
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...config.dataset import Dataset
-from ..wording import caused, shorten
+from ...model.wording import caused, shorten
 
 _MOST = 40
 _NAMED = 2

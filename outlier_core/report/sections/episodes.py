@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ...config.dataset import Dataset
-from ...profile.points import PointProfile
-from ...profile.table import Profile
+from ...model.wording import caused, group_name, period, shorten
 from ..charts.panel import Panel
 from ..figures import closeups
 from ..figures.timeline import Timeline
-from ..wording import caused, group_name, period, shorten
+from ..profile.points import PointProfile
+from ..profile.table import Profile
 from .causes import ACTIONS, noun_for
 from .paste import accept_line
 from .places import map_links

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...config.dataset import Dataset
-from ..wording import moment
+from ...model.wording import moment
 from .places import map_links
 
 _MOST = 500

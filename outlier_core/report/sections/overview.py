@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...arrays import NO_TIME
-from ...profile.table import Profile
+from ...model.arrays import NO_TIME
+from ...model.wording import group_name
 from ..figures.timeline import Timeline
-from ..wording import group_name
+from ..profile.table import Profile
 
 _CELLS, _SHADES = 48, 4
 _FEWEST, _MOST = 3, 16

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ...config.dataset import Dataset
-from ...profile.steps import Candidate, merge_steps
-from ...profile.table import Profile
+from ...model.wording import group_name, number, shorten
 from ..figures.timeline import Timeline
-from ..wording import group_name, number, shorten
+from ..profile.steps import Candidate, merge_steps
+from ..profile.table import Profile
 from .paste import detectors_line
 
 _MOST_SLIDERS, _MOST_PATTERNS, _EXAMPLES = 12, 12, 3

@@ -1,0 +1,92 @@
+"""Rosner's generalized extreme Studentized deviate test."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from ...model.arrays import Floats, Ints
+from ...stats import circular, grouped
+from .. import reasons as wording
+from ..base import Band, Detector, Explanation, Readings, Verdict
+from ..scoring import HUGE, Spread, is_noise
+
+_FEWEST = 5
+
+
+class Esd(Detector):
+    """Tests how many of a roughly normal sample's most extreme values are outliers."""
+
+    method: Literal["esd"] = "esd"
+    alpha: float = Field(0.05, gt=0, lt=1)
+    """The chance of flagging anything in a normal sample."""
+    max_outliers: PositiveInt | None = None
+    """The most outliers to look for in a group. Default: a tenth of its values, or 3 if more."""
+
+    @np.errstate(all="ignore")
+    def judge(self, readings: Readings) -> Verdict:
+        line = circular.about_centre(readings)
+        spread, limit, outliers, statistics = self._test(line)
+        score = spread.scores()
+        score[outliers] = statistics
+        flagged = np.zeros(len(score), bool)
+        flagged[outliers] = True
+        if readings.learn is not None:
+            flagged |= ~readings.learn & (np.abs(score) > grouped.each(limit, readings.offsets))
+
+        def band(rows: Ints) -> Band:
+            return circular.wrap_band(spread.band(rows, limit), readings, rows)
+
+        def explain(rows: Ints) -> Explanation:
+            units = ["standard deviations"] * len(rows)
+            reasons = wording.deviations(
+                readings.values[rows], score[rows], units, band(rows).expected
+            )
+            return Explanation(["extreme"] * len(rows), reasons)
+
+        return Verdict(score.clip(-HUGE, HUGE), flagged, band, explain, untested=spread.untested)
+
+    def _test(self, readings: Readings) -> tuple[Spread, Floats, Ints, Floats]:
+        """The spread of what is left and its critical value, and the outliers with their R."""
+        from ...stats.kernels.peeling import peel
+
+        rows, offsets = grouped.select(np.arange(len(readings)), readings.offsets, readings.learn)
+        rows = rows[np.lexsort((readings.values[rows], grouped.numbers(offsets)))]
+        ordered, sizes = readings.values[rows], np.diff(offsets)
+        median = grouped.quantile(ordered, offsets, 0.5)
+        ordered -= grouped.each(median, offsets)
+        most = (
+            min(self.max_outliers, len(rows)) if self.max_outliers else np.maximum(sizes // 10, 3)
+        )
+        most = np.minimum(most, (sizes - 1) // 2)
+        turns = grouped.offsets_of(np.where(sizes >= _FEWEST, most + 1, 0))
+        mean, deviation, *ends = peel(ordered, np.array(offsets), turns).T
+        low, high = np.array(ends, np.int64)
+
+        group, turn = grouped.numbers(turns), grouped.places(turns)
+        taken = np.where(ordered[high] - mean >= mean - ordered[low], high, low)
+        statistic = (ordered[taken] - mean) / deviation
+        critical = self._critical(high - low + 1)
+        rejects = (np.abs(statistic) > critical) & ~is_noise(deviation, median[group])
+        # The last rejection counts, so that outliers which mask one another are all found.
+        count = grouped.reduce(np.maximum, (turn + 1) * (rejects & (turn < most[group])), turns, 0)
+        out, left = turn < count[group], turn == count[group]
+
+        def of_the_rest(by_turn: Floats) -> Floats:
+            by_group = np.full(len(sizes), np.nan)
+            by_group[group[left]] = by_turn[left]
+            return by_group
+
+        # Where all that is left is equal, the whole sample's spread is the only one there is.
+        whole = deviation[turns[group]]
+        width = of_the_rest(np.where(is_noise(deviation, median[group]), whole, deviation))
+        spread = Spread.of(readings, median + of_the_rest(mean), width, _FEWEST)
+        return spread, of_the_rest(critical), rows[taken[out]], statistic[out]
+
+    def _critical(self, sizes: Ints) -> Floats:
+        from scipy.special import stdtrit
+
+        n, back = np.unique(sizes, return_inverse=True)
+        t = -stdtrit(n - 2, self.alpha / (2 * n))
+        critical: Floats = (n - 1) * t / np.sqrt((n - 2 + t**2) * n)
+        return critical[back]

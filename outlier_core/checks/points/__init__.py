@@ -1,0 +1,1 @@
+"""Methods that judge pairs of coordinates."""

@@ -1,0 +1,1 @@
+"""Methods that judge numbers in time order."""

@@ -1,0 +1,138 @@
+"""The dataset keys that `scan` and `init` assume, with a sentence on each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..config.dataset import Dataset, Geo
+from ..config.problems import validated
+from ..io.groups import number_rows
+from ..io.numbers import are_whole, parse_numbers
+from ..io.snapshot import Snapshot
+from ..io.times import TimeReader
+from ..model.arrays import Ints
+from .clock import find_time
+from .degrees import find_angles, find_points
+from .grouping import find_groups
+from .measured import ID, MEASURED, TEXT, column_kinds
+from .names import folded, names_key
+
+_SAMPLE_ROWS = 20_000
+_LISTS = ("columns", "exclude", "group_by", "key")
+
+
+@dataclass(frozen=True)
+class Guess:
+    keys: dict[str, Any]
+    """Dataset keys as in YAML, without `source`."""
+    notes: list[str]
+
+
+def guess_roles(snapshot: Snapshot, given: dict[str, Any]) -> Guess:
+    """Fills in the keys that are not `given`."""
+    keys, dialect = dict(given), snapshot.dialect
+    told = _bound({key: given[key] for key in _LISTS if key in given}, snapshot)
+    taken = {name for key in _LISTS for name in getattr(told, key)}
+    head = snapshot.head(_SAMPLE_ROWS)
+    free = head.select([name for name in head.schema.names if name not in taken])
+
+    time = keys.get("time")
+    if time is None and (columns := find_time(free, dialect)):
+        keys["time"] = _one_or_list(columns)
+    elif isinstance(time, dict) and "columns" not in time:
+        keys["time"] = time | {"columns": find_time(free, dialect)}
+    if "geo" not in keys and (points := find_points(free, dialect)):
+        keys["geo"] = _one_or_list(points)
+
+    dataset = _bound(keys, snapshot)
+    times = _read_times(snapshot, dataset)
+    kinds = column_kinds(snapshot, dataset)
+    if "group_by" not in keys:
+        labels = [name for name in kinds if kinds[name] != MEASURED and name not in taken]
+        others = [name for name in kinds if kinds[name] == MEASURED and name not in taken]
+        numbers = [name for name in others if _is_coarse(head[name], snapshot)]
+        if groups := find_groups(snapshot, labels, numbers, times):
+            keys["group_by"] = groups
+            kinds = column_kinds(snapshot, _bound(keys, snapshot))
+    ids = [name for name in kinds if kinds[name] in (ID, TEXT) and names_key(name)]
+    if "key" not in keys and (key := next((n for n in ids if _is_unique(n, snapshot)), None)):
+        keys["key"] = [key]
+    keys.setdefault("columns", [name for name, kind in kinds.items() if kind == MEASURED])
+    checked = head.select(_bound(keys, snapshot).columns)
+    if "circular" not in keys and (angles := find_angles(checked, dialect)):
+        keys["circular"] = dict.fromkeys(angles, 360)
+    flag, present = dataset.flag_column, set(map(folded, snapshot.schema.names))
+    while folded(flag) in present:  # as in a file that was cleaned before
+        flag = keys["flag_column"] = f"{flag}_now"
+    return Guess(keys, [*snapshot.notes, *_notes(_bound(keys, snapshot), kinds)])
+
+
+def _bound(keys: dict[str, Any], snapshot: Snapshot) -> Dataset:
+    """The roles so far, in the source's spelling. Absent columns are left for the run to report."""
+    known = {folded(name): name for name in snapshot.schema.names}
+    known |= {name: name for name in snapshot.schema.names}
+
+    def bind(names: list[str]) -> list[str]:
+        return [own for name in names if (own := known.get(name) or known.get(folded(name)))]
+
+    dataset = validated(Dataset, keys)
+    update: dict[str, Any] = {key: bind(getattr(dataset, key) or []) for key in _LISTS}
+    pairs = [bind(list(pair.columns)) for pair in dataset.geo]
+    update["geo"] = [Geo(lon=pair[0], lat=pair[1]) for pair in pairs if len(pair) == 2]
+    if dataset.time:
+        columns = bind(dataset.time.columns)
+        update["time"] = dataset.time.model_copy(update={"columns": columns}) if columns else None
+    return dataset.model_copy(update=update)
+
+
+def _one_or_list(items: list[Any]) -> Any:
+    return items[0] if len(items) == 1 else items
+
+
+def _read_times(snapshot: Snapshot, dataset: Dataset) -> Ints | None:
+    """Reading them all also finds out, before any config is printed, if they need a format."""
+    if dataset.time is None:
+        return None
+    reader = TimeReader(dataset.time, snapshot.dialect)
+    for batch in snapshot.batches(dataset.time.columns):
+        reader.add(batch)
+    reader.check_mostly_read()
+    return reader.take().utc
+
+
+def _is_coarse(cells: pa.Array, snapshot: Snapshot) -> bool:
+    """Whether these numbers could number groups."""
+    values, _ = parse_numbers(cells, snapshot.dialect)
+    return are_whole(cells, values, snapshot.dialect) and 2 * len(np.unique(values)) <= len(values)
+
+
+def _is_unique(name: str, snapshot: Snapshot) -> bool:
+    cells = pa.Table.from_batches(snapshot.batches([name]), snapshot.fields([name]))[name]
+    return not cells.null_count and len(number_rows([cells])[1]) == len(cells) > 1
+
+
+def _notes(dataset: Dataset, kinds: dict[str, str]) -> list[str]:
+    time = dataset.time.columns if dataset.time else []
+    notes = [f"The time is in {_listed(time)}." if time else "No column holds a time."]
+    notes += [f"{_listed(list(pair.columns))} are a point's coordinates." for pair in dataset.geo]
+    sentences = {
+        "Each group of {} is judged on its own.": dataset.group_by,
+        "Rows are named by {}.": dataset.key,
+        "Checked: {}.": dataset.columns or [],
+        "Angles in degrees: {}.": list(dataset.circular),
+    }
+    used = {*dataset.key, *(dataset.columns or [])}
+    for name, kind in kinds.items():
+        if name not in used:
+            why = "not asked for" if kind == MEASURED else kind
+            sentences.setdefault(f"Not checked ({why}): {{}}.", []).append(name)
+    return notes + [
+        sentence.format(_listed(names)) for sentence, names in sentences.items() if names
+    ]
+
+
+def _listed(names: list[str], most: int = 12) -> str:
+    *others, last = [*names[:most], f"{len(names) - most} more"] if names[most + 1 :] else names
+    return f"{', '.join(others)} and {last}" if others else last

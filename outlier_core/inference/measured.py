@@ -1,0 +1,113 @@
+"""Tells measured numbers from ids, codes, counters and flags."""
+
+import numpy as np
+import pyarrow as pa
+
+from ..config.dataset import EVERY_COLUMN, Dataset
+from ..io.cells import as_text, is_number, is_text, matches
+from ..io.codes import holds_code
+from ..io.numbers import parse_numbers
+from ..io.snapshot import Snapshot
+from ..io.time_numbers import EPOCHS, find_unit
+from ..model.arrays import Floats
+from .names import names_entity, names_id, names_quantity, names_time, words_of
+
+MEASURED = "measured"
+TEXT, EMPTY, ID, TIME = "not numbers", "empty", "an id or a code", "a time"
+COUNTER, FLAG, LABEL = "a counter", "only 0 and 1", "a label"
+ID_SPELLING = r"^\s*(0\d+|\d{16,})\s*$"
+"""Digits that would not come back the same from a float."""
+
+_SAMPLE_ROWS = 5_000
+_UNSURE = (EMPTY, COUNTER, FLAG)
+
+
+def measured_columns(snapshot: Snapshot, dataset: Dataset) -> list[str]:
+    """The default for `columns`."""
+    return [name for name, kind in column_kinds(snapshot, dataset).items() if kind == MEASURED]
+
+
+def coded_columns(snapshot: Snapshot, dataset: Dataset) -> dict[str, list[str]]:
+    """The `missing` codes of each column. One list for all leaves ids, keys and text alone."""
+    numbers = []
+    if dataset.missing.get(EVERY_COLUMN):
+        unchecked = dataset.model_copy(update={"exclude": dataset.columns or []})
+        kinds = column_kinds(snapshot, unchecked)
+        numbers = [name for name, kind in kinds.items() if kind in (MEASURED, EMPTY)]
+        numbers += dataset.numbers
+    own = {name: codes for name, codes in dataset.missing.items() if name != EVERY_COLUMN and codes}
+    return own | {name: dataset.missing_codes(name) for name in numbers}
+
+
+def column_kinds(snapshot: Snapshot, dataset: Dataset) -> dict[str, str]:
+    """For each column that has no other role, `MEASURED` or what it is instead."""
+    taken = {*dataset.group_by, *dataset.key, *dataset.coordinates, *dataset.exclude}
+    taken |= set(dataset.time.columns if dataset.time else [])
+    types = {field.name: field.type for field in snapshot.schema if field.name not in taken}
+    names = [name for name, kind in types.items() if is_text(kind) or is_number(kind)]
+    head = snapshot.head(_SAMPLE_ROWS, names)
+    kinds = dict.fromkeys(types, TEXT) | {n: _kind(n, head[n], snapshot, dataset) for n in names}
+    _confirm(kinds, snapshot, dataset)
+    if MEASURED in kinds.values() or dataset.geo or dataset.exclude:
+        return kinds
+    # A table's only numbers are its measurements, even if they run 1, 2, 3.
+    return {n: MEASURED if kind in (COUNTER, FLAG, LABEL) else kind for n, kind in kinds.items()}
+
+
+def _confirm(kinds: dict[str, str], snapshot: Snapshot, dataset: Dataset) -> None:
+    """A column that starts empty, or with zeros, may be a measurement further down."""
+    unsure = [name for name, kind in kinds.items() if kind in _UNSURE]
+    for batch in snapshot.batches(unsure) if unsure else ():
+        for name in unsure:
+            cells = batch[name]
+            if cells.null_count == len(cells) or (kinds[name] == COUNTER and len(cells) < 3):
+                continue
+            if (kind := _kind(name, cells, snapshot, dataset)) != EMPTY:
+                kinds[name] = kind if kinds[name] in (EMPTY, kind) else MEASURED
+        if not (unsure := [name for name in unsure if kinds[name] in _UNSURE]):
+            break
+
+
+def _kind(name: str, cells: pa.Array, snapshot: Snapshot, dataset: Dataset) -> str:
+    values, invalid = parse_numbers(cells, snapshot.dialect)
+    if codes := dataset.missing_codes(name):
+        invalid &= ~holds_code(cells, codes, values)
+    values = values[~np.isnan(values)]
+    if is_text(cells.type) and invalid.sum() > len(values):
+        return TEXT
+    if not len(values):
+        return ID if names_id(name) else EMPTY if is_text(cells.type) else MEASURED
+    is_large = np.median(values) > 1e7
+    if names_time(name) and is_large and find_unit(values) in (None, *EPOCHS):
+        return TIME
+    if (np.floor(values) < values).any():
+        return MEASURED
+    if names_id(name):
+        return ID
+    if names_quantity(name):
+        return MEASURED
+    if _are_spelled_as_ids(cells[:500]):
+        return ID
+    if _counts_rows(values):
+        return COUNTER
+    if np.isin(values, (0, 1)).all():
+        return FLAG
+    is_named_label = names_entity(name) and len(words_of(name)) == 1  # unlike `light_sensor`
+    return LABEL if is_named_label and 2 * len(np.unique(values)) <= len(values) else MEASURED
+
+
+def _are_spelled_as_ids(cells: pa.Array) -> bool:
+    """Leading zeros, or many digits. One long number is not enough: it may be the outlier."""
+    if pa.types.is_floating(cells.type):
+        return False
+    text = as_text(cells)
+    spelled = matches(text, ID_SPELLING)
+    return bool(spelled.mean() > 0.05 and (spelled.sum() > 1 or matches(text, r"^\s*0\d").any()))
+
+
+def _counts_rows(values: Floats) -> bool:
+    """Whether the numbers rise by one, but for starting again."""
+    rises = np.diff(values) == 1
+    return (
+        len(values) > 2 and rises.mean() > 0.9 and bool(np.isin(values[1:][~rises], (0, 1)).all())
+    )

@@ -1,0 +1,1 @@
+"""The values that every layer shares: tables, findings, patches, summaries and errors."""

@@ -1,0 +1,102 @@
+"""The readings around a detector's strongest flags, with what it expected of them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...checks.base import Band
+from ...model.arrays import Floats, Ints, distinct
+from ...model.results import Trial
+from ...model.table import Table
+from .trace import positions
+
+_CANDIDATES = 600
+_PER_CAUSE = 10
+_CONTEXT = 36
+_MOST_ROWS = 200
+
+
+@dataclass(frozen=True)
+class CloseUp:
+    cause: str
+    strength: float
+    peak: int
+    """The source row of the strongest flag."""
+    rows: Ints
+    """Source rows of one group, in time order."""
+    x: Ints
+    values: Floats
+    band: Band
+
+
+def close_ups(trial: Trial, table: Table) -> list[CloseUp]:
+    """More than a page shows, as some flags are later outvoted or accepted."""
+    readings, verdict = trial.readings, trial.verdict
+    first, last, peaks = _strongest_runs(trial, table)
+    if not len(peaks):
+        return []
+    by_row = np.argsort(peaks)
+    causes = np.empty(len(peaks), object)
+    causes[by_row] = list(verdict.explain(peaks[by_row]).causes)
+    chosen = _first_of_each(causes)
+    windows = [_window(trial, first[run], last[run], peaks[run]) for run in chosen]
+    needed = distinct(*windows)
+    band = verdict.band(needed)
+    return [
+        CloseUp(
+            str(causes[run]),
+            float(strength(verdict.score[peaks[[run]]])[0]),
+            int(table.numbered(trial.table_rows(peaks[[run]]))[0]),
+            table.numbered(trial.table_rows(window)),
+            positions(table, trial.table_rows(window)),
+            readings.values[window],
+            Band(*(part[np.searchsorted(needed, window)] for part in band)),
+        )
+        for run, window in zip(chosen, windows, strict=True)
+    ]
+
+
+def strongest(close_ups: Iterable[CloseUp]) -> list[CloseUp]:
+    ranked = sorted(close_ups, key=lambda close_up: -close_up.strength)
+    return [ranked[at] for at in _first_of_each(close_up.cause for close_up in ranked)]
+
+
+def strength(score: Floats) -> Floats:
+    """A flag without a score broke a rule, and so comes first."""
+    return np.where(np.isnan(score), np.inf, np.abs(score))
+
+
+def _first_of_each(causes: Iterable[str]) -> list[int]:
+    seen: Counter[str] = Counter()
+    chosen = []
+    for at, cause in enumerate(causes):
+        seen[cause] += 1
+        if seen[cause] <= _PER_CAUSE:
+            chosen.append(at)
+    return chosen
+
+
+def _strongest_runs(trial: Trial, table: Table) -> tuple[Ints, Ints, Ints]:
+    """The first, last and strongest reading of each run of flags, strongest run first."""
+    flags = np.flatnonzero(trial.verdict.flagged)
+    if not len(flags):
+        return flags, flags, flags
+    opens = (np.diff(flags, prepend=-2) > 1) | np.isin(flags, trial.readings.offsets)
+    opens |= table.time is None  # rows without a time form no runs
+    starts, run = np.flatnonzero(opens), opens.cumsum() - 1
+    size = strength(trial.verdict.score[flags])
+    peak = np.maximum.reduceat(size, starts)
+    at_peak = np.flatnonzero(size == peak[run])
+    peaks = flags[at_peak[np.diff(run[at_peak], prepend=-1) > 0]]
+    best = np.argsort(-peak, kind="stable")[:_CANDIDATES]
+    return flags[starts[best]], flags[np.append(starts[1:], len(flags))[best] - 1], peaks[best]
+
+
+def _window(trial: Trial, first: int, last: int, peak: int) -> Ints:
+    group = int(trial.readings.group_of(np.array([peak]))[0])
+    context = max(_CONTEXT, (last - first) // 2)
+    start = max(first - context, trial.readings.offsets[group])
+    stop = min(last + context + 1, trial.readings.offsets[group + 1])
+    return distinct(np.arange(start, stop, (stop - start) // _MOST_ROWS + 1), [first, peak, last])

@@ -1,0 +1,87 @@
+"""What a detector would flag at each of its other settings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model.arrays import Ints
+from ...model.results import Trial
+from ...model.table import Table
+from .closeups import strength
+from .trace import positions
+
+_LISTED = 10
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A value that some setting flags."""
+
+    strength: float
+    subject: str
+    row: int
+    x: int
+    group: str
+    values: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Step:
+    setting: float | str
+    cutoff: float
+    flags: int
+    adds: list[Candidate]
+    """The strongest of the values that the next stricter step lets pass."""
+
+
+def steps(trial: Trial, table: Table) -> list[Step]:
+    """From the step that flags least to the one that flags most."""
+    verdict = trial.verdict
+    if not verdict.steps:
+        return []
+    loosest = min(verdict.steps.values())
+    at = np.flatnonzero(verdict.flagged | (verdict.score > loosest) | (verdict.score < -loosest))
+    size, flagged = strength(verdict.score[at]), verdict.flagged[at]
+    own = verdict.steps.get(getattr(trial.detector, trial.detector.setting or "", ""), np.nan)
+    # Where the verdict departs from its own cutoff, a rule decided, and will at any setting.
+    always, never = flagged & (size < own), ~flagged & (size > own)
+    found, earlier = [], np.zeros(len(at), bool)
+    for setting, cutoff in sorted(verdict.steps.items(), key=lambda step: -step[1]):
+        flags = flagged if cutoff == own else ((size > cutoff) | always) & ~never
+        added = np.flatnonzero(flags & ~earlier)
+        if len(added) > _LISTED:  # a loose step can add a large share of all rows
+            added = added[size[added] >= np.partition(size[added], -_LISTED)[-_LISTED]]
+        added = added[np.argsort(-size[added], kind="stable")[:_LISTED]]
+        found.append(Step(setting, cutoff, int(flags.sum()), _candidates(trial, table, at[added])))
+        earlier = flags
+    return found
+
+
+def merge_steps(parts: Sequence[list[Step]]) -> list[Step]:
+    """Adds up the steps of several partitions, or of several columns."""
+    by_setting: dict[float | str, list[Step]] = {}
+    for step in (step for part in parts for step in part):
+        by_setting.setdefault(step.setting, []).append(step)
+    merged = []
+    for setting, same in by_setting.items():
+        adds = sorted((c for step in same for c in step.adds), key=lambda c: (-c.strength, c.row))
+        flags = sum(step.flags for step in same)
+        merged.append(Step(setting, same[0].cutoff, flags, adds[:_LISTED]))
+    return merged
+
+
+def _candidates(trial: Trial, table: Table, at: Ints) -> list[Candidate]:
+    rows = trial.table_rows(at)
+    groups = table.groups
+    return [
+        Candidate(float(size), trial.subject, int(number), int(x), group, tuple(np.ravel(values)))
+        for size, number, x, group, values in zip(
+            strength(trial.verdict.score[at]),
+            table.numbered(rows),
+            positions(table, rows),
+            groups.labels.take(groups.codes[rows]).to_pylist() if groups else [""] * len(at),
+            trial.readings.values[at],
+            strict=True,
+        )
+    ]

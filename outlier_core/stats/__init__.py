@@ -1,0 +1,1 @@
+"""Arithmetic on all groups at once: on lines, circles and spheres."""

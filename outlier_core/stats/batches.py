@@ -1,0 +1,44 @@
+"""Large inputs are worked through in batches that fit the cache, on all cores."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+from ..model.arrays import Floats, Ints
+
+ROWS = 1 << 17
+_MOST_THREADS = 8
+
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
+
+
+def in_threads(work: Callable[[Batch], Result], batches: Iterable[Batch]) -> list[Result]:
+    # A new thread does not inherit NumPy's silence about the NaNs of untested groups.
+    quietly = np.errstate(all="ignore")(work)
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        return list(pool.map(quietly, batches))
+
+
+def by_rows(work: Callable[[slice], Floats], size: int) -> Floats:
+    """A result for each row, from a formula whose temporaries would be slow at full size."""
+    first = work(slice(0, min(ROWS, size)))
+    if size <= ROWS:
+        return first
+    result = np.empty((size, *first.shape[1:]))
+    result[:ROWS] = first
+
+    def fill(start: int) -> None:
+        part = slice(start, min(start + ROWS, size))
+        result[part] = work(part)
+
+    in_threads(fill, range(ROWS, size, ROWS))
+    return result
+
+
+def offsets_in(part: slice, offsets: Ints) -> Ints:
+    """The groups' offsets within some rows."""
+    return offsets.clip(part.start, part.stop) - part.start

@@ -1,0 +1,137 @@
+"""A dataset's folder of runs. These, with a few small marker files, are its whole history."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from ..model.fields import is_url
+from ..model.summary import Paths, Shape, Summary
+from ..validation.drift import BASELINE_RUNS, FEWEST_RUNS
+
+SUMMARY, SHAPE, NEW_NORMAL = "summary.json", "shape.json", "new_normal"
+_RUN_ID = "%Y%m%d-%H%M%S-%f"
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Callers hold a lock, so one temporary name serves, and a crash leaves at most that one."""
+    draft = path.with_name(f".{path.name}.draft")
+    with draft.open("w", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def run_id_at(moment: datetime) -> str:
+    return moment.strftime(_RUN_ID)
+
+
+def start_of(run_id: str) -> datetime:
+    return datetime.strptime(run_id, _RUN_ID).replace(tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class RunStore:
+    folder: Path
+
+    @property
+    def runs(self) -> Path:
+        return self.folder / "runs"
+
+    @property
+    def work(self) -> Path:
+        """Holds the run in progress, and whatever a crash left."""
+        return self.folder / ".work"
+
+    def lock(self) -> FileLock:
+        """Makes runs of the dataset take turns. The system frees it if its holder dies."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.folder / ".lock")
+
+    def run_ids(self) -> list[str]:
+        """Newest first."""
+        names = (entry.name for entry in os.scandir(self.runs)) if self.runs.is_dir() else ()
+        return sorted((name for name in names if name[:8].isdigit()), reverse=True)
+
+    def summaries(self, run_ids: list[str] | None = None) -> Iterator[Summary]:
+        """Newest first. A damaged or half-deleted folder does not hide the others."""
+        for run_id in self.run_ids() if run_ids is None else run_ids:
+            with suppress(OSError, ValueError):
+                yield Summary.model_validate_json((self.runs / run_id / SUMMARY).read_bytes())
+
+    def folder_of(self, summary: Summary) -> Path:
+        return (self.folder / "dry-run" if summary.dry_run else self.runs) / summary.run_id
+
+    def keep(self, draft: Path, summary: Summary) -> None:
+        """Moves a finished folder into place. Only the latest dry run is kept."""
+        save_summary(summary, draft)
+        folder = self.folder_of(summary)
+        if summary.dry_run:
+            shutil.rmtree(folder.parent, ignore_errors=True)
+        folder.parent.mkdir(exist_ok=True)
+        draft.rename(folder)
+
+    def located(self, summary: Summary) -> Summary:
+        """The summary with absolute paths."""
+        folder = self.folder_of(summary)
+
+        def absolute(path: Any) -> Any:
+            if isinstance(path, list):
+                return [absolute(item) for item in path]
+            return path if path is None or is_url(path) else os.path.normpath(folder / path)
+
+        paths = Paths(**{key: absolute(path) for key, path in summary.paths})
+        return summary.model_copy(update={"paths": paths})
+
+    def marker(self, name: str) -> dict[str, Any]:
+        path = self.folder / f".{name}.json"
+        return json.loads(path.read_bytes()) if path.exists() else {}
+
+    def set_marker(self, name: str, content: dict[str, Any]) -> None:
+        write_atomically(self.folder / f".{name}.json", json.dumps(content))
+
+    def baseline(self) -> list[Shape]:
+        """What drift is judged against, oldest first."""
+        shapes = []
+        for run_id in islice(self._normal_runs(), BASELINE_RUNS):
+            with suppress(OSError, ValueError):
+                shapes.append(Shape.model_validate_json((self.runs / run_id / SHAPE).read_bytes()))
+        return shapes[::-1]
+
+    def latest_with_data(self) -> Summary | None:
+        return next((run for run in self.summaries() if run.status != "error"), None)
+
+    def accept(self, run: Summary) -> None:
+        """Makes the run the start of a new baseline for drift."""
+        (self.folder_of(run) / NEW_NORMAL).touch()
+
+    def prune(self, keep: int) -> None:
+        """While the dataset fails, a few passing runs stay too, or drift would forget them."""
+        run_ids, normal = self.run_ids(), list(islice(self._normal_runs(), FEWEST_RUNS))
+        spared = [] if normal[:1] == run_ids[:1] else normal
+        self.work.mkdir(exist_ok=True)  # moved first, so that no half-deleted run is ever seen
+        for run_id in run_ids[keep:]:
+            if run_id not in spared:
+                shutil.rmtree((self.runs / run_id).rename(self.work / f"{run_id}.old"))
+
+    def _normal_runs(self) -> Iterator[str]:
+        """Passing runs, newest first, back to the one that was last accepted as normal."""
+        for summary in self.summaries():
+            accepted = (self.folder_of(summary) / NEW_NORMAL).exists()
+            if accepted or summary.status == "passed":
+                yield summary.run_id
+            if accepted:
+                return
+
+
+def save_summary(summary: Summary, folder: Path) -> None:
+    write_atomically(folder / SUMMARY, summary.model_dump_json(indent=2))

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+
+from outlier_core.model.summary import ColumnShape, Shape
+from outlier_core.store.runs import RunStore
+from outlier_core.validation.drift import compare
+from tests.support import failed, readings
+
+
+def shape(rows=1000, median=50.0, spread=2.0, missing=0.01, types=None, groups="abc"):
+    column = ColumnShape(missing_share=missing, median=median, spread=spread)
+    return Shape(
+        rows=rows, types=types or {"v": "number"}, columns={"v": column}, groups=list(groups)
+    )
+
+
+def alarms(shapes):
+    return [at for at in range(len(shapes)) if compare(shapes[at], shapes[:at][-30:]).changes]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"rows": 400}, "row count is 400"),
+        ({"median": 122.0}, "median of 'v' is 122"),
+        ({"spread": 9.0}, "spread of 'v'"),
+        ({"spread": 0.0}, "spread of 'v'"),
+        ({"missing": 0.4}, "40% missing"),
+        ({"types": {"v": "text"}}, "changed type from number to text"),
+        ({"types": {"v": "number", "w": "text"}}, "'w' was added"),
+        ({"groups": "ac"}, "went silent: b"),
+    ],
+)
+def test_each_kind_of_change_is_named(change, words):
+    (sentence,) = compare(shape(**change), [shape()] * 5).changes
+    assert words in sentence
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_noise_and_growth_are_no_drift(seed):
+    rng = np.random.default_rng(seed)
+    shapes = []
+    for day in range(100):
+        values = rng.lognormal(3 + day / 300, 0.5, rng.poisson(100 * 1.02**day))
+        low, median, high = np.quantile(values, [0.1, 0.5, 0.9])
+        shapes.append(shape(len(values), median, (high - low) / 2.56, rng.uniform(0, 0.04)))
+    assert alarms(shapes) == []
+
+
+def test_a_table_that_grows_from_nothing_is_no_drift():
+    assert alarms([shape(rows=24 * day) for day in range(1, 60)]) == []
+
+
+def test_quiet_weekends_are_learnt():
+    assert alarms([shape(rows=200 if day % 7 > 4 else 1000) for day in range(60)]) == [5, 6]
+
+
+def test_one_bad_run_in_the_history_masks_nothing():
+    earlier = [shape()] * 6 + [shape(median=5000.0)]
+    assert compare(shape(median=5000.0), earlier).state == "drifted"
+    assert compare(shape(), earlier).state == "steady"
+
+
+def test_groups_that_come_and_go_are_no_drift():
+    rng = np.random.default_rng(0)
+    names = np.arange(2000).astype(str)
+    assert alarms([shape(groups=names[rng.random(2000) < 0.7]) for _ in range(20)]) == []
+
+
+def test_a_batch_in_other_units_fails_until_it_is_accepted(project):
+    project.configure(time="time", fail_if={"drift": True}, keep_runs=3)
+    states = [project.run(readings(seed=seed)).drift.state for seed in range(4)]
+    assert states == ["learning"] * 3 + ["steady"]
+    for seed in range(4):  # failed runs neither become the baseline nor push it out
+        assert failed(project.run(readings(seed=seed, level=122))) == {"drift"}
+    assert "new normal" in project.command("accept", project.config).stdout
+    assert project.run(readings(level=122)).status == "passed"
+    assert len(RunStore(project.output / "d").run_ids()) == 3
+
+
+def test_drift_is_reported_without_the_gate(project):
+    for seed in range(3):
+        project.run(readings(seed=seed))
+    summary = project.run(readings(level=122))
+    assert (summary.status, summary.drift.state) == ("passed", "drifted")
