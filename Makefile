@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCE := outlier_core flows
 
-.PHONY: demo test lint bench quality screenshot lock
+.PHONY: demo test lint oldest bench quality screenshot lock
 
 demo: .venv/installed
 	$(BIN)/outliers run configs/demo.yaml
@@ -15,6 +15,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# The demo, on the lowest versions that pyproject.toml allows.
+oldest: .venv/installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
+	$(BIN)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --compile-bytecode --editable .
+	PREFECT_HOME=.venv-oldest/prefect .venv-oldest/bin/outliers run configs/demo.yaml --output .venv-oldest/reports
 
 bench: .venv/installed-dev .venv-bench/installed
 	$(BIN)/python -m benchmarks $(ONLY)
@@ -27,9 +34,8 @@ screenshot: .venv/installed-dev
 	$(BIN)/outliers run configs/demo.yaml --only rides
 	$(BIN)/python docs/screenshot.py "$$(ls -d reports/rides/runs/* | tail -n 1)/report.html"
 
-# Needs uv.
 lock:
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
 
 .venv/installed: pyproject.toml requirements.lock

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import get_args
 
 import outlier_core
-from outlier_core.config.dataset import Action
+from outlier_core.model.terms import Action
 
 from . import data
 from .detectors import PEERS, detection

@@ -3,9 +3,12 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 from uuid import UUID
 
+from httpx import TransportError
 from prefect.client.orchestration import get_client
+from prefect.client.schemas.objects import TaskRun
 from prefect.events.worker import EventsWorker
 from prefect.exceptions import ObjectNotFound
 from prefect.logging.handlers import APILogWorker
@@ -18,8 +21,12 @@ from .server import shared_server
 
 _RECORDING_SECONDS = 10
 
-last_task: list[UUID] = []
+_last_task: list[UUID] = []
 """The task run that ended last. Once the server has it, it has those before it too."""
+
+
+def note_last_task(task: Any, task_run: TaskRun, state: Any) -> None:
+    _last_task[:] = [task_run.id]
 
 
 def configured_url() -> str | None:
@@ -50,7 +57,8 @@ def connected() -> Iterator[None]:
         try:
             yield
         finally:
-            _wait_for_records()
+            with suppress(TransportError):
+                _wait_for_records()
 
 
 def send_records() -> None:
@@ -64,8 +72,8 @@ def _wait_for_records() -> None:
     send_records()
     deadline = time.monotonic() + _RECORDING_SECONDS
     with get_client(sync_client=True) as client:
-        while last_task and time.monotonic() < deadline:
+        while _last_task and time.monotonic() < deadline:
             with suppress(ObjectNotFound):
-                if (state := client.read_task_run(last_task[0]).state) and state.is_final():
+                if (state := client.read_task_run(_last_task[0]).state) and state.is_final():
                     return
             time.sleep(0.02)

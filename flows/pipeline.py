@@ -4,44 +4,59 @@ Prefect stores flow parameters in clear, so they are only ever paths and names.
 """
 
 from contextlib import ExitStack, nullcontext, suppress
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from httpx import HTTPError
 from prefect import Flow, flow
 from prefect.context import FlowRunContext
 
-from outlier_core.config.file import load_config
-from outlier_core.model.errors import OutlierError
+from outlier_core.config.file import Config, load_config
+from outlier_core.model.errors import ConfigError, OutlierError
 from outlier_core.model.summary import Summary
+from outlier_core.pipeline.examine import Examined
 from outlier_core.pipeline.index import write_index
-from outlier_core.report.verdict import verdict
+from outlier_core.pipeline.lifecycle import RunFailed, running
+from outlier_core.pipeline.opening import Opened
+from outlier_core.pipeline.refusals import refuse_all, refuse_config
 
-from . import tasks  # as a module: Dask pickles a flow's globals, and a ContextVar refuses
+from . import placement, tasks
 from .artifact import create_artifact
-from .connection import connected
+from .connection import check_reachable, connected
+
+__all__ = ["RunFailed", "run_config"]
 
 
-class RunFailed(OutlierError):
-    """Some dataset did not pass. `summaries` has every dataset that was tried."""
+def run_stages(config: Config, name: str, dry_run: bool) -> Summary:
+    """The pipeline."""
+    with running(config, name, dry_run=dry_run) as run:
+        examined = _examine(tasks.open_source(run))
+        figures = tasks.draw.submit(examined)
+        try:
+            judged = tasks.judge(examined, tasks.validate(examined))
+        finally:
+            figures.wait()
+        return tasks.publish(tasks.report(judged, figures.result()))
 
-    def __init__(self, summaries: list[dict[str, Any]]) -> None:
-        super().__init__(summaries)
-        self.summaries = summaries
-        self.exit_code = max(summary["exit_code"] for summary in summaries)
 
-    def __str__(self) -> str:
-        failed = (Summary(**summary) for summary in self.summaries if summary["exit_code"])
-        return " ".join(map(verdict, failed))
-
-    def __repr__(self) -> str:  # Prefect logs this, and summaries quote the data
-        return f"RunFailed({str(self)!r})"
+def _examine(opened: Opened) -> Examined:
+    """The table is freed when this returns."""
+    loaded = tasks.load(opened)
+    if opened.plan.resamples_first:
+        loaded = tasks.resample(loaded)
+    return tasks.profile(tasks.clean(tasks.detect(loaded)))
 
 
 @flow(name="outliers-dataset", flow_run_name="{dataset}", persist_result=False)
 def run_one(config: str, dataset: str, output: str | None, dry_run: bool) -> dict[str, Any]:
     """Checks, cleans and publishes one dataset."""
-    summary = tasks.execute.get()(load_config(config, output), dataset, dry_run)
+    execute = placement.on_cluster.get() or run_stages
+    try:
+        summary = execute(load_config(config, output), dataset, dry_run)
+    except RunFailed as failure:
+        summary = Summary(**failure.summaries[0])
     with suppress(Exception):  # the run is stored, and Prefect's copy is a courtesy
         create_artifact(summary)
     if summary.exit_code:
@@ -50,11 +65,32 @@ def run_one(config: str, dataset: str, output: str | None, dry_run: bool) -> dic
 
 
 class _SelfHosted(Flow[..., list[dict[str, Any]]]):
-    """A flow that brings its own server when it is neither given one nor part of another flow."""
+    """A flow that brings its own server if it needs one, and records the loss of any."""
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        with nullcontext() if FlowRunContext.get() else connected():
-            return super().__call__(*args, **kwargs)
+    def __call__(  # type: ignore[override]
+        self,
+        config: str | Path,
+        only: Any = None,
+        output: Any = None,
+        dry_run: bool = False,
+        *args: Any,
+        **kwargs: Any,
+    ) -> Any:
+        started = datetime.now(UTC)
+        try:
+            with nullcontext() if FlowRunContext.get() else connected():
+                check_reachable()
+                return super().__call__(config, only, output, dry_run, *args, **kwargs)
+        except (RunFailed, ConfigError):
+            raise
+        except (HTTPError, OutlierError) as error:
+            lost = OutlierError(f"The Prefect server stopped answering during the run ({error}).")
+            cause = error if isinstance(error, OutlierError) else lost
+        loaded = load_config(config, output)
+        summaries = refuse_all(loaded, loaded.select(only), cause, dry_run, since=started)
+        if not any(summary.exit_code for summary in summaries):
+            raise OutlierError(f"{cause} Every dataset had finished by then.")
+        raise RunFailed([summary.model_dump(mode="json") for summary in summaries])
 
 
 @partial(_SelfHosted, name="outliers", persist_result=False)
@@ -65,8 +101,28 @@ def run_config(
     dry_run: bool = False,
     cluster: str | None = None,
 ) -> list[dict[str, Any]]:
-    """Returns each dataset's summary. Tries them all, then raises `RunFailed` if any failed."""
-    loaded = load_config(config, output)
+    """Runs a config's datasets, as `outliers run` does.
+
+    Parameters
+    ----------
+    config : path
+    only : str or list of str
+        The datasets to run. Default: all.
+    output : path
+        In place of the config's output folder.
+    dry_run : bool
+        Report, but publish, alert and record nothing.
+    cluster : str
+        "local", or the address of a Dask scheduler.
+
+    Returns each dataset's summary. Tries them all, then raises `RunFailed` if any did not pass.
+    """
+    try:
+        loaded = load_config(config, output)
+    except ConfigError as error:
+        if not dry_run:
+            refuse_config(Path(config), output, [only] if isinstance(only, str) else only, error)
+        raise
 
     def attempt(name: str) -> dict[str, Any]:
         try:
@@ -77,13 +133,11 @@ def run_config(
     names = loaded.select(only)
     with ExitStack() as afterwards:
         if not dry_run:
-            afterwards.callback(write_index, loaded.output)
+            afterwards.callback(write_index, loaded.output, loaded)
         if cluster:
             from .cluster import Cluster
 
-            workers = afterwards.enter_context(Cluster(cluster))
-            afterwards.callback(tasks.execute.reset, tasks.execute.set(workers.run))
-            summaries = workers.side_by_side(attempt, names)
+            summaries = afterwards.enter_context(Cluster(cluster)).side_by_side(attempt, names)
         else:
             summaries = [attempt(name) for name in names]
     if any(summary["exit_code"] for summary in summaries):

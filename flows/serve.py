@@ -1,21 +1,27 @@
 """Keeps a deployment for each scheduled dataset, and runs them until it is stopped."""
 
 import asyncio
+import math
 import re
 import signal
+import socket
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from uuid import UUID
+from uuid import UUID, uuid4
 from zoneinfo import ZoneInfo
 
+from filelock import Timeout
+from httpx import HTTPError
 from prefect.client.orchestration import PrefectClient, get_client
 from prefect.client.schemas import filters
 from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
 from prefect.client.schemas.objects import (
     ConcurrencyLimitConfig,
     ConcurrencyLimitStrategy,
+    FlowRun,
     StateType,
 )
 from prefect.client.schemas.responses import DeploymentResponse
@@ -28,14 +34,17 @@ from prefect.types.entrypoint import EntrypointType
 from outlier_core.config.file import Config, load_config
 from outlier_core.config.schedule import Schedule
 from outlier_core.model.errors import ConfigError, OutlierError
-from outlier_core.pipeline.run import refuse_all
+from outlier_core.pipeline.lifecycle import record_stopped
+from outlier_core.pipeline.publish import STOPPED
+from outlier_core.pipeline.refusals import refuse_all
 from outlier_core.report.verdict import verdict
 from outlier_core.store.runs import RunStore
 
 from .artifact import digest, slug
+from .cron import check_cron_lines
 from .pipeline import run_config
 
-_POLL_SECONDS = 1
+_POLL_SECONDS, _SILENCE_SECONDS = 1, 20
 _UNFINISHED = [StateType.SCHEDULED, StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
 _IS_UNFINISHED = filters.FlowRunFilterState(type=filters.FlowRunFilterStateType(any_=_UNFINISHED))
 
@@ -44,20 +53,32 @@ def schedules_of(config: Config) -> dict[str, Schedule]:
     return {name: keys.schedule for name, keys in config.datasets.items() if keys.schedule}
 
 
+def _installation(output: Path) -> str:
+    """Tells this machine's service from another's with the same config path and Prefect server."""
+    if not (mark := output / ".installation").exists():
+        mark.write_text(uuid4().hex)
+    return f"{socket.gethostname()} {mark.read_text()}"
+
+
 class Service:
     def __init__(self, path: Path, output: Path | None, say: Callable[[str], None]) -> None:
         self.path, self.output, self.say = path, output, say
         self.config = load_config(path, output)
-        self.tag = f"outliers-{slug(path.stem)}-{digest(f'{path} {output}')}"
+        identity = f"{_installation(self.config.output)} {path} {output}"
+        self.tag = f"outliers-{slug(path.stem)}-{digest(identity)}"
         self.registered: dict[str, Schedule] = {}
         self.polls_broken = 0
         self.announced: dict[str, str] = {}
         self.index_time = 0.0
+        self.started, self.last_answer = datetime.now(UTC), time.monotonic()
+        self.crashes: list[UUID] = []
 
     async def run(self, server_alive: Callable[[], bool]) -> None:
         """Until SIGINT or SIGTERM."""
         # With no prefetch, overlap is judged when a run is due and not ten seconds before.
-        runner = Runner(name=self.tag, query_seconds=_POLL_SECONDS, prefetch_seconds=0)
+        runner = Runner(
+            name=self.tag, query_seconds=_POLL_SECONDS, prefetch_seconds=0, pause_on_shutdown=False
+        )
         async with get_client() as client:
             for deployment in await self._deployments(client):
                 await _recover(client, deployment)
@@ -69,14 +90,75 @@ class Service:
             while not (stop.is_set() or running.done()) and server_alive():
                 with suppress(TimeoutError):
                     await asyncio.wait_for(stop.wait(), _POLL_SECONDS)
-                await self._follow_edits(client, runner)
+                await self._poll(client, runner)
                 self._announce_runs()
             if runner.started:
                 with suppress(Exception):
                     await runner.astop()
-            await running
+            with suppress(HTTPError):
+                await running
+                for deployment in await self._deployments(client):
+                    await client.pause_deployment(deployment.id)
         if not stop.is_set():
-            raise OutlierError("The Prefect server stopped. Start `outliers serve` again.")
+            error = OutlierError("The Prefect server stopped. Start `outliers serve` again.")
+            self._refuse(error)
+            raise error
+
+    def refusing(self, step: Callable[[], None]) -> None:
+        """Records and alerts a failure of this step, which keeps every schedule from running."""
+        try:
+            step()
+        except OutlierError as error:
+            self._refuse(error)
+            raise
+
+    def _refuse(self, error: OutlierError) -> None:
+        refuse_all(self.config, schedules_of(self.config), error)
+
+    async def _poll(self, client: PrefectClient, runner: Runner) -> None:
+        """Does what is due, and tells someone if the server has not answered for a while."""
+        try:
+            async with asyncio.timeout(_SILENCE_SECONDS):
+                crashed = await self._crashed_runs(client)
+            await self._follow_edits(client, runner)
+        except (HTTPError, TimeoutError):
+            if time.monotonic() - self.last_answer > _SILENCE_SECONDS:
+                self.last_answer = math.inf
+                error = OutlierError("The Prefect server does not answer, so no schedule runs.")
+                self.say(str(error))
+                await asyncio.to_thread(self._refuse, error)
+            return
+        self.last_answer = time.monotonic()
+        for run in crashed:
+            await asyncio.to_thread(self._record_crash, run)
+            await _mark_crashed(client, run.id)
+
+    async def _crashed_runs(self, client: PrefectClient) -> list[FlowRun]:
+        """Those that have not been seen before."""
+        runs = await client.read_flow_runs(
+            deployment_filter=self._own_deployments,
+            flow_run_filter=filters.FlowRunFilter(
+                state=filters.FlowRunFilterState(
+                    type=filters.FlowRunFilterStateType(any_=[StateType.CRASHED])
+                ),
+                expected_start_time=filters.FlowRunFilterExpectedStartTime(after_=self.started),
+                id=filters.FlowRunFilterId(not_any_=self.crashes) if self.crashes else None,
+            ),
+        )
+        self.crashes += [run.id for run in runs]
+        return runs
+
+    def _record_crash(self, run: FlowRun) -> None:
+        for name in set(run.parameters["only"]) & set(self.config.datasets):
+            store = RunStore(self.config.output / name)
+            with suppress(Timeout), store.lock(0):  # otherwise the next run has begun, and tells
+                record_stopped(self.config, store)
+            if not any(store.work.glob("*.run")):
+                refuse_all(self.config, [name], STOPPED, since=run.expected_start_time)
+
+    @property
+    def _own_deployments(self) -> filters.DeploymentFilter:
+        return filters.DeploymentFilter(tags=filters.DeploymentFilterTags(all_=[self.tag]))
 
     def _announce_runs(self) -> None:
         """Says how each run ended. Every run rewrites the index last."""
@@ -92,13 +174,16 @@ class Service:
 
     async def _follow_edits(self, client: PrefectClient, runner: Runner) -> None:
         try:
-            self.config, self.polls_broken = load_config(self.path, self.output), 0
+            config = load_config(self.path, self.output)
+            if schedules_of(config) != self.registered:
+                check_cron_lines(config)
+            self.config, self.polls_broken = config, 0
         except ConfigError as error:
-            # Past a half-saved file, tell someone: the runs themselves cannot read whom to alert.
+            # Past a half-saved file, tell someone now, and not when the next run is due.
             self.polls_broken += 1
             if self.polls_broken == 2:
                 self.say(f"No dataset can run until the config is fixed:\n{error}")
-                await asyncio.to_thread(refuse_all, self.config, list(self.registered), error)
+                await asyncio.to_thread(self._refuse, error)
             return
         if schedules_of(self.config) != self.registered:
             await self._register(client, runner)
@@ -116,9 +201,10 @@ class Service:
         self.registered = wanted
 
     async def _deployments(self, client: PrefectClient) -> list[DeploymentResponse]:
-        tagged = filters.DeploymentFilter(tags=filters.DeploymentFilterTags(all_=[self.tag]))
         found: list[DeploymentResponse] = []
-        while page := await client.read_deployments(deployment_filter=tagged, offset=len(found)):
+        while page := await client.read_deployments(
+            deployment_filter=self._own_deployments, offset=len(found)
+        ):
             found += page
         return found
 

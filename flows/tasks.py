@@ -1,80 +1,83 @@
-"""Makes each stage of a run a Prefect task."""
+"""The stages of a run as Prefect tasks, for our flows and for yours.
 
-from collections.abc import Callable
-from contextvars import ContextVar
-from functools import cache
-from typing import Any, TypeVar
+Each takes the value of the one before, and changes none. Prefect records their names, states and
+order, and never their values.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
 
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
-from prefect.context import TaskRunContext
 
-from outlier_core.config.file import Config
-from outlier_core.model.errors import PassingError, explained
-from outlier_core.model.summary import Summary
-from outlier_core.pipeline.run import run_dataset
-from outlier_core.pipeline.runner import Runner
+from outlier_core.config.file import load_config
+from outlier_core.io.sources import RETRY_SECONDS
+from outlier_core.model.errors import TransientError
+from outlier_core.pipeline import examine, opening, reporting
+from outlier_core.pipeline import judge as judging
+from outlier_core.pipeline import publish as publishing
+from outlier_core.pipeline import validate as validation
+from outlier_core.pipeline.index import write_index
+from outlier_core.pipeline.lifecycle import running
+from outlier_core.pipeline.stage import Run
 
-from .connection import last_task
-from .progress import progress_of
+from .connection import note_last_task
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
-_RETRY_SECONDS: list[float] = [1, 3, 9]
 
-
-class Sealed:
-    """Keeps Prefect from walking through a table, as it would any container."""
-
-    def __init__(self, content: Any) -> None:
-        self.content = content
-
-
-class _StaysHere(Sealed):
-    """A task that submits to Dask sends its own parameters along, and these cannot travel."""
-
-    def __reduce__(self) -> tuple[type[Sealed], tuple[None]]:
-        return Sealed, (None,)
-
-
-class TaskRunner(Runner):
-    def call(self, name: str, work: Callable[[], T]) -> T:
-        result: T = stage_task(name)(_StaysHere(work)).content
-        return result
-
-
-def _in_this_process(config: Config, name: str, dry_run: bool) -> Summary:
-    return run_dataset(config, name, TaskRunner(progress_of(name)), dry_run=dry_run)
-
-
-execute = ContextVar[Callable[[Config, str, bool], Summary]]("execute", default=_in_this_process)
-"""How a dataset's subflow gets its work done. A cluster puts its own way here."""
-
-
-@cache
-def stage_task(name: str) -> Task[[Sealed], Sealed]:
+def stage_task(stage: Callable[P, T], **options: Any) -> Task[P, T]:
+    """Keeps the stage's name, types and docstring. Its values are neither hashed nor stored."""
     return Task(
-        _run_stage,
-        name=name,
+        stage,
         cache_policy=NO_CACHE,
         persist_result=False,
-        # Only opening a source reads from the network; later stages have the snapshot.
-        retries=len(_RETRY_SECONDS) if name == "open" else 0,
-        retry_delay_seconds=_RETRY_SECONDS,
-        retry_condition_fn=_may_pass,
+        on_completion=[note_last_task],
+        on_failure=[note_last_task],
+        **options,
     )
 
 
-def _run_stage(work: Sealed) -> Sealed:
+def _is_transient(task: Any, task_run: Any, state: State[Any]) -> bool:
+    return isinstance(state.data, TransientError)
+
+
+# Only opening a source reads from the network; later stages have its snapshot.
+open_source = stage_task(
+    opening.open_source,
+    retries=len(RETRY_SECONDS),
+    retry_delay_seconds=RETRY_SECONDS,
+    retry_condition_fn=_is_transient,
+)
+load = stage_task(examine.load)
+resample = stage_task(examine.resample)
+detect = stage_task(examine.detect)
+clean = stage_task(examine.clean)
+profile = stage_task(examine.profile)
+draw = stage_task(reporting.draw)
+validate = stage_task(validation.validate)
+judge = stage_task(judging.judge)
+report = stage_task(reporting.report)
+publish = stage_task(publishing.publish)
+
+
+@contextmanager
+def begin(
+    config: str | Path, dataset: str, output: str | Path | None = None, dry_run: bool = False
+) -> Iterator[Run]:
+    """Starts a run for the tasks to work on, and updates the index when the block ends.
+
+    The block holds the dataset's lock. An error in it is recorded, alerted and raised as
+    `RunFailed`.
+    """
+    loaded = load_config(config, output)
     try:
-        return Sealed(work.content())
-    except Exception as error:  # Prefect stores what it catches, so no secret may be in it
-        raise explained(error) from None
+        with running(loaded, loaded.select(dataset)[0], dry_run=dry_run) as run:
+            yield run
     finally:
-        if context := TaskRunContext.get():
-            last_task[:] = [context.task_run.id]
-
-
-def _may_pass(task: Any, task_run: Any, state: State[Any]) -> bool:
-    return isinstance(state.data, PassingError)
+        if not dry_run:
+            write_index(loaded.output, loaded)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from .model.errors import ConfigError, OutlierError
 
 if TYPE_CHECKING:
-    from .api import Found, clean, detect, read
+    from .api import Found, clean, detect, read, suggest
 
-__all__ = ["ConfigError", "Found", "OutlierError", "clean", "detect", "read"]
+__all__ = ["ConfigError", "Found", "OutlierError", "clean", "detect", "read", "suggest"]
 
 
 def __getattr__(name: str) -> Any:
@@ -16,3 +16,7 @@ def __getattr__(name: str) -> Any:
     if name in __all__:
         return getattr(import_module(".api", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

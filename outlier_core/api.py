@@ -1,7 +1,6 @@
 """The Python calls: the same stages as a run, on a frame."""
 
-from dataclasses import dataclass
-from functools import cached_property
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -12,98 +11,107 @@ import pyarrow as pa
 from .config.dataset import Dataset
 from .config.problems import validated
 from .config.source import Source
-from .io.frames import snapshot_of, to_frame
+from .found import Found
+from .inference import guess_roles
+from .io.frames import FrameSnapshot
+from .io.scratch import scratch_folder
 from .io.snapshot import Snapshot
-from .io.sources import open_source, temporary_spool
+from .io.sources import open_source, with_retries
+from .model.arrays import mask_of
 from .model.errors import ConfigError
-from .model.results import FINDING_COLUMNS, Detection, Patch, with_excluded
-from .pipeline.prepare import Prepared, open_reference, plan_reference, prepare, trusted_table
-from .pipeline.runner import Runner
+from .model.patch import Patch
 from .stages import clean as cleaning
 from .stages import detect as detection
-from .stages.patch import mask_of, patched
-from .stages.plan import Plan, check_flag_column, make_plan, replan_cleaning
+from .stages.frame import to_frame
+from .stages.patch import PatchedSnapshot
+from .stages.plan import check_flag_column, make_plan, replan_cleaning
+from .stages.prepare import prepare
+from .stages.reference import read_reference, reference_table
 from .stages.resample import resample_cleaned
+from .stages.trial import Trial
+
+__all__ = ["Found", "clean", "detect", "read", "suggest"]
 
 
-@dataclass(frozen=True, repr=False)
-class Found:
-    """What `detect` found."""
+def suggest(source: Any, **keys: Any) -> dict[str, Any]:
+    """The dataset keys that `outliers scan` would assume.
 
-    checked: pd.DataFrame
-    """The frame that was checked: the one given, or the resampled one."""
-    _plan: Plan
-    _prepared: Prepared
-    _detection: Detection
+    Parameters
+    ----------
+    source : path, URL, mapping or DataFrame
+    **keys
+        Source and dataset keys, as in YAML. Those that are given are kept.
 
-    @cached_property
-    def is_outlier(self) -> pd.Series:
-        """True for each row with a flagged value that is not accepted."""
-        lines = self._detection.findings
-        flags = np.zeros(len(self.checked), bool)
-        flags[lines["row"].to_numpy()[lines["action"] != "accepted"]] = True
-        return pd.Series(flags, self.checked.index, name="is_outlier")
-
-    @cached_property
-    def findings(self) -> pd.DataFrame:
-        """A line for each value and detector, as in findings.csv."""
-        lines = self._detection.findings
-        if self._plan.checked.clean.model_fields_set:
-            lines, _ = cleaning.clean(self._prepared.table, lines, self._plan.checked)
-        return with_excluded(lines, self._prepared.excluded)[list(FINDING_COLUMNS)]
-
-    @property
-    def untested(self) -> pd.DataFrame:
-        """How many values each detector could not test, and why."""
-        lines = [
-            (gap.detector, ", ".join(gap.columns), *reason)
-            for gap in self._detection.untested
-            for reason in gap.reasons.items()
-        ]
-        return pd.DataFrame(lines, columns=["detector", "column", "reason", "values"])
-
-    @property
-    def notes(self) -> list[str]:
-        """The models that detectors picked, and any gaps, repeated times and thin bins."""
-        picks = [f"{pick.subject}: {pick.model}" for pick in self._detection.models]
-        return picks + [str(remark) for remark in self._prepared.remarks]
-
-    def __repr__(self) -> str:
-        return f"<Found: {self.is_outlier.sum():,} outliers in {len(self.checked):,} rows>"
+    Examples
+    --------
+    >>> keys = suggest("rides.csv")
+    >>> found = detect(read("rides.csv", **keys), **keys)
+    """
+    if isinstance(source, pd.DataFrame):
+        return guess_roles(FrameSnapshot(source), _with_index_time(source, keys)).keys
+    given = validated(Source, _source_keys(source, keys))
+    with scratch_folder() as spool:
+        return guess_roles(with_retries(lambda: open_source(given, spool)), keys).keys
 
 
 def read(source: str | Path | dict[str, Any] | None = None, **keys: Any) -> pd.DataFrame:
-    """A file, URL or query as a typed frame. Takes source and dataset keys, as in YAML."""
-    options = {key: keys.pop(key) for key in Source.model_fields if key in keys}
-    given = source if isinstance(source, dict) else {} if source is None else {"path": source}
-    dataset = validated(Dataset, {**keys, "source": given | options})
-    assert dataset.source
-    with temporary_spool() as spool:
-        snapshot = open_source(dataset.source, spool)
+    """A file, URL or query as a typed frame.
+
+    Parameters
+    ----------
+    source : path, URL or mapping
+        As the YAML key `source`.
+    **keys
+        Source and dataset keys, as in YAML. With `resample`, the frame is the resampled one.
+
+    Examples
+    --------
+    >>> frame = read("export.csv", delimiter=";", time=["Date", "Time"], missing=[-200])
+    """
+    given = _source_keys(source, keys)
+    dataset = validated(Dataset, {**keys, "source": given})
+    place = dataset.source
+    assert place
+    with scratch_folder() as spool:
+        snapshot = with_retries(lambda: open_source(place, spool))
+        for warning in snapshot.warnings:
+            warnings.warn(warning, stacklevel=2)
         plan = make_plan(snapshot, dataset, to_detect=False)
         if plan.resamples_first:
-            return _resampled_frame(prepare(snapshot, plan, Runner()).snapshot)
+            return _resampled_frame(prepare(snapshot, plan).snapshot)
         return to_frame(snapshot, plan.source)
 
 
 def detect(frame: pd.DataFrame, **keys: Any) -> Found:
-    """Finds a frame's outliers. Takes dataset keys, as in YAML, and assumes no other roles."""
+    """Finds a frame's outliers.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        A `DatetimeIndex` is the time, unless `time` names a column or is None.
+    **keys
+        Dataset keys, as in YAML. `reference` may also be a frame. No other role is assumed.
+
+    Examples
+    --------
+    >>> found = detect(frame, time="timestamp", detectors=["auto", {"method": "range", "min": 0}])
+    >>> frame[found.is_outlier]
+    """
     frame = frame.copy(deep=False) if isinstance(frame, pd.DataFrame) else pd.DataFrame(frame)
     trusted = keys.pop("reference") if isinstance(keys.get("reference"), pd.DataFrame) else None
-    snapshot = snapshot_of(frame)
-    plan = make_plan(snapshot, validated(Dataset, keys))
-    prepared = prepare(snapshot, plan, Runner())
+    snapshot = FrameSnapshot(frame)
+    plan = make_plan(snapshot, validated(Dataset, _with_index_time(frame, keys)))
+    prepared = prepare(snapshot, plan)
     reference = None
     if trusted is not None:
-        reference = trusted_table(plan_reference(snapshot_of(trusted), plan), plan)
+        reference = reference_table(FrameSnapshot(trusted), plan)
     elif plan.source.reference:
-        with temporary_spool() as spool:
-            reference = trusted_table(open_reference(plan, spool), plan)
-    found = detection.detect(
-        prepared.table, prepared.snapshot, plan.checked, prepared.screened, reference
-    )
+        with scratch_folder() as spool:
+            reference = with_retries(lambda: read_reference(plan, spool))
+    trials: list[Trial] = []
+    found = detection.detect(prepared, plan.checked, reference, trials.append)
     checked = _resampled_frame(prepared.snapshot) if plan.resamples_first else frame
-    return Found(checked, plan, prepared, found)
+    return Found(checked, plan, prepared, found, trials)
 
 
 def clean(
@@ -111,7 +119,19 @@ def clean(
 ) -> pd.DataFrame:
     """A new frame with the outliers cleaned and marked.
 
-    `action` is as the YAML key `clean`, whose own keys may also be passed, as may `flag_column`.
+    Parameters
+    ----------
+    frame : DataFrame
+        The frame that was checked.
+    found : Found
+    action : str or mapping
+        As the YAML key `clean`. Default: the one given to `detect`, else "flag".
+    **keys
+        The keys of `clean`, and `flag_column`.
+
+    Examples
+    --------
+    >>> clean(frame, found, "interpolate", max_gap="2h")
     """
     prepared, plan = found._prepared, found._plan
     frame = frame if isinstance(frame, pd.DataFrame) else pd.DataFrame(frame)
@@ -126,14 +146,29 @@ def clean(
         rules = validated(Dataset, {"time": plan.checked.time, "clean": given | keys}).clean
     dataset = replan_cleaning(plan.checked, rules, prepared.snapshot)
     check_flag_column(flag_column, [str(name) for name in frame.columns])
-    lines, patch = cleaning.clean(prepared.table, found._detection.findings, dataset)
+
+    findings, patch = cleaning.clean(prepared.table, found._detection.findings, dataset)
     if plan.source.resample and not plan.resamples_first:
         first = prepared.span.start
         result = resample_cleaned(
-            prepared.table, prepared.snapshot, plan.source, first, lines, patch
+            prepared.table, prepared.snapshot, plan.source, first, findings, patch
         )
         return _resampled_frame(result.snapshot).assign(**{flag_column: False})
     return _patched_frame(frame, patch, flag_column)
+
+
+def _source_keys(source: Any, keys: dict[str, Any]) -> dict[str, Any]:
+    """Takes the source's own keys out of `keys`."""
+    options = {key: keys.pop(key) for key in Source.model_fields if key in keys}
+    return (
+        source if isinstance(source, dict) else {} if source is None else {"path": source}
+    ) | options
+
+
+def _with_index_time(frame: pd.DataFrame, keys: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(frame.index, pd.DatetimeIndex):
+        return keys
+    return {"time": FrameSnapshot(frame).index_names[0]} | keys
 
 
 def _resampled_frame(snapshot: Snapshot) -> pd.DataFrame:
@@ -151,12 +186,12 @@ def _same_rows(frame: pd.DataFrame, found: Found) -> bool:
 
 
 def _patched_frame(frame: pd.DataFrame, patch: Patch, flag_column: str) -> pd.DataFrame:
-    kept = ~mask_of(patch.dropped, 0, len(frame))
+    kept = ~mask_of(patch.dropped, len(frame))
     cleaned = frame[kept] if len(patch.dropped) else frame.copy(deep=False)
     labels = {str(label): label for label in frame.columns if str(label) in patch.edits}
     if labels:
-        batches = patched(snapshot_of(frame), patch, flag_column, list(labels))
-        cells = pa.Table.from_batches(batch.cleaned for batch in batches)
+        patched = PatchedSnapshot(FrameSnapshot(frame), patch, flag_column)
+        cells = pa.Table.from_batches(patched.batches(list(labels)))
     for name, label in labels.items():
         old, edit = cleaned[label], patch.edits[name]
         if old.dtype == object:  # Arrow holds a mix of numbers and text as text
@@ -169,5 +204,5 @@ def _patched_frame(frame: pd.DataFrame, patch: Patch, flag_column: str) -> pd.Da
             dtype = old[:0].convert_dtypes().dtype
         exact = pd.ArrowDtype if pa.types.is_integer(cells[name].type) else None
         cleaned[label] = cells[name].to_pandas(types_mapper=exact).astype(dtype).array
-    cleaned[flag_column] = mask_of(patch.flagged, 0, len(frame))[kept]
+    cleaned[flag_column] = mask_of(patch.flagged, len(frame))[kept]
     return cleaned

@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import Project, http_server
 
+pytest_plugins = ["tests.servers"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -119,3 +119,19 @@ def http_server(answer):
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield f"127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+def commit(target, run="r1"):
+    """Gives the signature that the target promised."""
+    promised = []
+    target.commit(run, promised.append)
+    return promised[-1]
+
+
+def execute(url, *statements):
+    """Gives the rows of the last statement."""
+    from outlier_core.io.databases import writable_at
+
+    database = writable_at(url)
+    with database.connect(write=True) as connection, database.transaction(connection):
+        return [database.run(connection, statement) for statement in statements][-1]

@@ -14,6 +14,7 @@ READING_OPTIONS = {
     "sheet": "a workbook's sheet",
     "delimiter": "what separates the cells",
     "decimal": "the decimal mark: . or ,",
+    "quotes": "false if quotes are ordinary characters",
     "encoding": "such as cp1252",
     "header_row": "the line that holds the column names, from 1",
     "query": "SQL to run, when FILE is a database URL",

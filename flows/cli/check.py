@@ -7,6 +7,7 @@ from outlier_core.config.file import Config, in_file_order, json_schema, load_co
 from outlier_core.model.errors import ConfigError
 from outlier_core.model.fields import is_url
 
+from ..cron import check_cron_lines
 from .output import say
 
 
@@ -14,6 +15,7 @@ def check(options: Namespace) -> int:
     from outlier_core.pipeline.opening import Opened, check_dataset
 
     config, status = checked_config(options), 0
+    check_cron_lines(config)
     for name in config.select(options.only):
         result = check_dataset(config, name)
         if isinstance(result, Opened):

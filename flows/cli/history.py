@@ -3,6 +3,8 @@
 from argparse import Namespace
 
 from outlier_core.config.file import read_config
+from outlier_core.model.errors import OutlierError
+from outlier_core.store.acceptance import accept_latest
 from outlier_core.store.runs import RunStore
 
 from .output import print_json, print_table, say
@@ -21,16 +23,14 @@ def history(options: Namespace) -> int:
 
 
 def accept(options: Namespace) -> int:
-    """Unless datasets are named, only those that drifted start a new baseline."""
+    status = 0
     for store in _stores(options):
-        run = store.latest_with_data()
-        if run and (options.only or (run.drift and run.drift.state == "drifted")):
-            store.accept(run)
-            when = f"{run.started.astimezone():%Y-%m-%d %H:%M}"
-            say(f"{run.dataset}: the run of {when} is the new normal.")
-        else:
-            say(f"{store.folder.name}: no drift to accept.")
-    return 0
+        try:
+            say(f"{store.folder.name}: {accept_latest(store)}")
+        except OutlierError as error:
+            say(f"{store.folder.name}: {error}", aside=True)
+            status = 1
+    return status
 
 
 def _stores(options: Namespace) -> list[RunStore]:

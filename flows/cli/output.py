@@ -7,8 +7,6 @@ from pathlib import Path
 
 from outlier_core.model.summary import Summary
 
-from .. import progress
-
 
 def say(text: str, *, aside: bool = False) -> None:
     """Prints text from data or a config, without letting it steer the terminal."""
@@ -44,14 +42,13 @@ def print_table(summaries: Sequence[Summary], *, dated: bool = False) -> None:
 
 def conclude(summaries: Sequence[Summary], *, as_json: bool) -> int:
     """Prints the results and what needs attention, and returns the exit status."""
-    progress.clear()
     (print_json if as_json else print_table)(summaries)
     for run in summaries:
         notes = [run.error] if run.error else []
         for check in run.checks:
             cases = f" Failing: {check.failures:,}." if check.failures else ""
             notes += [] if check.passed else [f"{check.name}: {check.message}{cases}"]
-        notes += run.drift.changes if run.drift and run.status == "passed" else []
+        notes += run.warnings
         if run.untested_values:
             notes.append(
                 f"{run.untested_values:,} values could not be tested; the report says why."

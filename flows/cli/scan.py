@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -13,30 +14,34 @@ from outlier_core.config.problems import validated
 from outlier_core.config.source import Source
 from outlier_core.inference import Guess, guess_roles
 from outlier_core.inference.starter import starter_config
+from outlier_core.io.scratch import scratch_folder
 from outlier_core.io.snapshot import Snapshot
-from outlier_core.io.sources import open_source, temporary_spool
+from outlier_core.io.sources import open_source, with_retries
 from outlier_core.model.errors import ConfigError, Problem
 from outlier_core.model.fields import is_url
-from outlier_core.model.secrets import has_credentials
+from outlier_core.model.secrets import has_credentials, redact
+from outlier_core.store.owners import is_in_config
+from outlier_core.store.runs import RunStore
 
-from .. import progress
 from .arguments import LIST_OPTIONS, READING_OPTIONS, flag
 from .output import conclude, say
 
 
 def scan(options: Namespace) -> int:
     from outlier_core.pipeline.index import write_index
+    from outlier_core.pipeline.opening import Scanned
     from outlier_core.pipeline.run import run_dataset
-    from outlier_core.pipeline.runner import Runner
 
-    name, source = _name(options.file), _source(options)
+    from ..progress import showing_progress
+
+    source, output = _source(options), Path(options.output or "reports")
+    name = _unused(_name(options.file), source, output)
     with _guessing(source, options) as (snapshot, guess):
         for note in guess.notes:
             say(note, aside=options.json)
-        config = config_from_text(starter_config(name, source, guess), options.output or "reports")
-        progress.shown.set(True)
-        runner = Runner(progress.progress_of(name))
-        summary = run_dataset(config, name, runner, notes=guess.notes, snapshot=snapshot)
+        config = config_from_text(starter_config(name, source, guess), output)
+        with showing_progress():
+            summary = run_dataset(config, name, scanned=Scanned(snapshot, guess.notes))
     write_index(config.output)
     return conclude([summary], as_json=options.json)
 
@@ -57,8 +62,8 @@ def init(options: Namespace) -> int:
 @contextmanager
 def _guessing(source: dict[str, Any], options: Namespace) -> Iterator[tuple[Snapshot, Guess]]:
     try:
-        with temporary_spool() as spool:
-            snapshot = open_source(validated(Source, source), spool)
+        with scratch_folder() as spool:
+            snapshot = with_retries(lambda: open_source(validated(Source, source), spool))
             yield snapshot, guess_roles(snapshot, _roles(options, snapshot.schema.names))
     except ConfigError as error:
         raise ConfigError(*map(_naming_the_flag, error.problems)) from None
@@ -80,6 +85,17 @@ def _name(file: str) -> str:
         if is_folder_name(stem):
             return stem
     return "data"
+
+
+def _unused(name: str, source: dict[str, Any], output: Path) -> str:
+    """The name, numbered if its folder holds the runs of another source or of a config."""
+    own = redact(source.get("path") or source["database"])
+    for candidate in chain([name], (f"{name}-{number}" for number in count(2))):
+        store = RunStore(output / candidate)
+        last = next((run for run in store.summaries() if run.source), None)
+        if last is None or (last.source == own and not is_in_config(output, candidate)):
+            break
+    return candidate
 
 
 def _source(options: Namespace) -> dict[str, Any]:

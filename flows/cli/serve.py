@@ -11,6 +11,7 @@ from outlier_core.model.errors import ConfigError, OutlierError
 from outlier_core.model.secrets import redact
 
 from ..connection import check_reachable, configured_url
+from ..cron import check_cron_lines
 from ..serve import Service, schedules_of
 from ..server import EmbeddedServer
 from .check import checked_config
@@ -19,11 +20,12 @@ from .output import say
 
 def serve(options: Namespace) -> int:
     config = checked_config(options)
+    check_cron_lines(config)
     if not schedules_of(config):
         example = 'schedule: {cron: "0 6 * * *"}'
         raise ConfigError(f"No dataset in {options.config} has a schedule. Add one: {example}")
-    service = Service(options.config.resolve(), config.output if options.output else None, say)
     config.output.mkdir(parents=True, exist_ok=True)
+    service = Service(options.config.resolve(), config.output if options.output else None, say)
     with ExitStack() as cleanup:
         try:
             cleanup.enter_context(FileLock(config.output / f".{service.tag}.lock", timeout=0))
@@ -35,7 +37,7 @@ def serve(options: Namespace) -> int:
             cleanup.callback(server.stop)
             server.wait_until_ready()
             cleanup.enter_context(temporary_settings({PREFECT_API_URL: server.url}))
-        check_reachable()
+        service.refusing(check_reachable)
         say(f"Prefect: {redact(str(configured_url()).removesuffix('/api'))}")
         say(f"Reports: {config.output / 'index.html'}")
         asyncio.run(service.run(lambda: server is None or server.process.poll() is None))

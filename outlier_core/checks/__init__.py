@@ -19,7 +19,7 @@ from .series.flatline import Flatline
 from .series.hampel import Hampel
 from .series.seasonal import Seasonal
 
-AnyDetector = Annotated[
+AnyCheck = Annotated[
     Auto
     | Tukey
     | ZScore
@@ -37,4 +37,4 @@ AnyDetector = Annotated[
     Field(discriminator="method"),
 ]
 
-__all__ = ["AnyDetector", "Auto"]
+__all__ = ["AnyCheck", "Auto"]

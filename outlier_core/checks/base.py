@@ -1,106 +1,30 @@
-"""The contract between a detector and the rest of the pipeline."""
+"""The contract between a check and the rest of the pipeline."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Literal, NamedTuple
-
-import numpy as np
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from ..model.arrays import Floats, Ints, Mask
 from ..model.fields import Model, Names
-from ..stats import grouped
+from ..model.terms import Cause, Grade
+from ..stats.readings import Band, Readings
 
-Cause = Literal[
-    "extreme",
-    "spike",
-    "invalid",
-    "sentinel",
-    "unit_slip",
-    "stuck",
-    "out_of_range",
-    "zero_zero",
-    "swapped",
-    "sign_flip",
-    "isolated",
-    "too_fast",
-    "out_of_bounds",
-]
-
-
-@dataclass(frozen=True)
-class Readings:
-    """All groups at once, sorted by group and then time. Every value is finite.
-
-    The arrays may be views of the table: never write to them.
-    """
-
-    values: Floats
-    """One number a row, or a column each for points (longitude, latitude) and joint detectors."""
-    offsets: Ints
-    """Group g is rows offsets[g] up to offsets[g + 1]. A group may be empty."""
-    learn: Mask | None = None
-    """The rows to learn from, where a reference supplies them. None: all."""
-    time: Ints | None = None
-    """Microseconds since 1970, never missing. None unless the detector `uses_time`."""
-    local_time: Ints | None = None
-    """The same moments on the wall clock, for daily and weekly phase."""
-    period: float | None = None
-    """The full turn of a circular column."""
-    names: tuple[str, ...] = ()
-    """The columns' names, for reasons."""
-
-    def __len__(self) -> int:
-        return len(self.values)
-
-    def group_of(self, rows: Ints) -> Ints:
-        return np.searchsorted(self.offsets, rows, side="right") - 1
-
-    def learnt_sizes(self) -> Ints:
-        """How many rows each group has to learn from."""
-        if self.learn is None:
-            return np.diff(self.offsets)
-        return grouped.counts(self.learn, self.offsets)
-
-    @property
-    def moments(self) -> Ints:
-        """The time, or for want of one each row's place in its group."""
-        return grouped.places(self.offsets) if self.time is None else self.time
-
-    @property
-    def clock(self) -> Ints:
-        """The moments by which cycles go."""
-        return self.moments if self.local_time is None else self.local_time
-
-    def take(self, rows: Ints, offsets: Ints) -> "Readings":
-        """Those rows, in groups of their own."""
-        return replace(
-            self,
-            values=self.values[rows],
-            offsets=offsets,
-            learn=None if self.learn is None else self.learn[rows],
-            time=None if self.time is None else self.time[rows],
-            local_time=None if self.local_time is None else self.local_time[rows],
-        )
-
-
-class Band(NamedTuple):
-    """What some rows should have held, each shaped like `values[rows]`. NaN where unknown."""
-
-    expected: Floats
-    lower: Floats
-    upper: Floats
+Subject = Literal["numbers", "rows", "points", "text", "times"]
+"""Each measured column, those jointly, each pair of coordinates, each text column, or the time."""
 
 
 class Explanation(NamedTuple):
     causes: Sequence[Cause]
     reasons: Sequence[str]
     """A sentence a row."""
+    grades: Sequence[Grade] | None = None
+    """From a check that weighs evidence. Any other gives the grade that its config says."""
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """A detector's answer. Only flagged rows need detail, so it is worked out on request."""
+    """A check's answer. Only flagged rows need detail, so it is worked out on request."""
 
     score: Floats
     """Signed, one a row. NaN where the row could not be tested."""
@@ -129,14 +53,18 @@ class Verdict:
         )
 
 
-class Detector(Model):
+class Check(Model):
     """One method. Its fields are its config keys, and their docstrings its documentation.
 
-    A group's verdict must not depend on other groups: a cluster judges them apart.
+    It learns from one set of readings and judges another, which is usually the same:
+
+        check = Tukey(k=3)
+        verdict = check.judge(tonight, check.learn(last_year))
     """
 
-    judges: ClassVar[frozenset[Literal["values", "rows", "points"]]] = frozenset({"values"})
-    """Each measured column, those columns jointly, or each pair of coordinates."""
+    judges: ClassVar[frozenset[Subject]] = frozenset({"numbers"})
+    reach: ClassVar[Literal["row", "group", "all"]] = "group"
+    """What a row's verdict may depend on. A cluster judges groups apart unless it is "all"."""
     is_rule: ClassVar[bool] = False
     """A rule's flags count whatever the vote."""
     uses_time: ClassVar[bool] = False
@@ -148,6 +76,25 @@ class Detector(Model):
     method: str
     columns: Names | None = None
     """The columns to judge. Default: all that are checked."""
+    grade: Literal["fault", "suspect"] = "fault"
+    """The highest grade of its findings. Only faults are cleaned, unless `clean` says otherwise."""
+
+    def consults(self, column: str, checked: Sequence[str]) -> Sequence[str]:
+        """The other columns that it reads in judging this one."""
+        return ()
+
+    def learn(self, readings: Readings) -> Any:
+        """What `judge` needs to know of normal data, for the same groups."""
+        return None
 
     @abstractmethod
-    def judge(self, readings: Readings) -> Verdict: ...
+    def judge(self, readings: Readings, learnt: Any) -> Verdict: ...
+
+    def verdict(self, readings: Readings, training: Readings | None = None) -> Verdict:
+        """Learns from `training`, or else from the readings themselves, and judges them."""
+        return self.judge(readings, self.learn(readings if training is None else training))
+
+    def graded(self, grades: Sequence[Grade] | None) -> Sequence[Grade] | Grade:
+        return (
+            self.grade if grades is None else [self.grade if it == "fault" else it for it in grades]
+        )

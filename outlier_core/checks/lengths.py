@@ -7,7 +7,7 @@ from pydantic import PlainSerializer, PlainValidator
 
 from ..model.errors import ConfigError
 from ..model.fields import parse_duration, spell_duration
-from .base import Readings
+from ..stats.readings import Readings
 
 
 def _parse(value: Any) -> int | timedelta:

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..stats import grouped
-from .base import Readings, Verdict
+from ..stats.readings import Readings
+from .base import Verdict
 
 
 def reference_first(judge: Callable[[Readings], Verdict], readings: Readings) -> Verdict:

@@ -2,17 +2,18 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import ClassVar
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from ..model.arrays import Floats, Ints, Mask
-from ..stats import circular, grouped
-from .base import Band, Detector, Explanation, Readings, Verdict
+from ..model.wording import deviations
+from ..stats import circle, grouped
+from ..stats.readings import Band, Readings
+from ..stats.scale import is_noise
+from .base import Check, Explanation, Verdict
 
-ROUNDING = 1e-13
-"""Numbers that differ by less than this share of their size are the same number."""
 HUGE = 1e300
 ALL_EQUAL = "all values are equal"
 DEVIATION_STEPS = (2, 2.5, 3, 3.5, 4, 5, 6, 8)
@@ -61,80 +62,123 @@ class Fit:
     models: Mapping[str, Ints] = field(default_factory=dict)
 
 
-class Statistical(Detector):
-    """Scores values against what it learns from them, and need not know about angles."""
+def verdict_of(fit: Fit, readings: Readings) -> Verdict:
+    """Flags the scores past the cutoff, and puts the bounds of angles back on the circle."""
 
-    unroll: ClassVar = staticmethod(circular.about_centre)
+    @np.errstate(all="ignore")
+    def band(rows: Ints) -> Band:
+        return circle.wrap_band(fit.band(rows), readings, rows)
+
+    @np.errstate(all="ignore")
+    def explain(rows: Ints) -> Explanation:
+        return fit.explain(rows, readings.values[rows], band(rows))
+
+    flagged = beyond(fit.score, fit.cutoff)
+    return Verdict(
+        fit.score, flagged, band, explain, fit.cutoff, fit.steps, fit.untested, fit.models
+    )
+
+
+class Parametric(Check):
+    """Learns a few numbers for each group, and scores values by them. Angles are seen to."""
+
+    @abstractmethod
+    def estimate(self, readings: Readings) -> Any: ...
+
+    @abstractmethod
+    def fit(self, readings: Readings, estimate: Any) -> Fit: ...
+
+    def learn(self, readings: Readings) -> tuple[Floats | None, Any]:
+        with np.errstate(all="ignore"):
+            centres = circle.mean_directions(readings)
+            return centres, self.estimate(circle.about(readings, centres))
+
+    def judge(self, readings: Readings, learnt: tuple[Floats | None, Any]) -> Verdict:
+        with np.errstate(all="ignore"):
+            return verdict_of(self.fit(circle.about(readings, learnt[0]), learnt[1]), readings)
+
+
+class Contextual(Check):
+    """Learns by keeping the readings, and judges others among them, as their neighbours."""
 
     @abstractmethod
     def fit(self, readings: Readings) -> Fit: ...
 
-    def judge(self, readings: Readings) -> Verdict:
+    def learn(self, readings: Readings) -> Readings:
+        return readings
+
+    def judge(self, readings: Readings, learnt: Readings) -> Verdict:
+        if learnt.is_reference is None:
+            return self.judge_together(readings)
+        both, rows = readings.among(learnt)
+        own = self.judge_together(both).take(rows)
+        untested = int(np.isnan(own.score).sum())
+        return replace(own, untested={"; ".join(own.untested): untested} if untested else {})
+
+    def judge_together(self, readings: Readings) -> Verdict:
         with np.errstate(all="ignore"):
-            fit = self.fit(self.unroll(readings))
+            return verdict_of(self.fit(self.unroll(readings)), readings)
 
-        @np.errstate(all="ignore")
-        def band(rows: Ints) -> Band:
-            return circular.wrap_band(fit.band(rows), readings, rows)
-
-        @np.errstate(all="ignore")
-        def explain(rows: Ints) -> Explanation:
-            return fit.explain(rows, readings.values[rows], band(rows))
-
-        flagged = beyond(fit.score, fit.cutoff)
-        return Verdict(
-            fit.score, flagged, band, explain, fit.cutoff, fit.steps, fit.untested, fit.models
-        )
+    def unroll(self, readings: Readings) -> Readings:
+        """Lays angles on a line."""
+        return circle.along_series(readings)
 
 
 @dataclass(frozen=True)
 class Spread:
     """Each group's centre, and a width in which to measure distances from it."""
 
-    readings: Readings
     centre: Floats
     width: Floats
     """NaN where the group cannot be tested."""
-    untested: dict[str, int]
+    untestable: dict[str, Mask]
+    is_stand_in: Mask
+    """Where most values are equal, so that the width is from the mean absolute deviation."""
 
     @classmethod
-    def of(cls, readings: Readings, centre: Floats, width: Floats, fewest: int) -> "Spread":
-        few = readings.learnt_sizes() < fewest
-        equal = is_noise(width, centre)
-        untested = tally(readings.offsets, {too_few(fewest): few, ALL_EQUAL: equal})
-        return cls(readings, centre, np.where(few | equal, np.nan, width), untested)
+    def of(
+        cls,
+        readings: Readings,
+        centre: Floats,
+        width: Floats,
+        fewest: int,
+        tied: Mask | None = None,
+    ) -> "Spread":
+        few, equal = readings.learnt_sizes() < fewest, is_noise(width, centre)
+        width = np.where(few | equal, np.nan, width)
+        why = {too_few(fewest): few, ALL_EQUAL: equal}
+        return cls(centre, width, why, np.zeros(len(few), bool) if tied is None else tied)
 
-    def scores(self) -> Floats:
-        score: Floats = self.readings.values - grouped.each(self.centre, self.readings.offsets)
-        score /= grouped.each(self.width, self.readings.offsets)
+    def scores(self, readings: Readings) -> Floats:
+        score: Floats = readings.values - grouped.each(self.centre, readings.offsets)
+        score /= grouped.each(self.width, readings.offsets)
         return score
 
-    def band(self, rows: Ints, widths: float | Floats) -> Band:
-        group = self.readings.group_of(rows)
-        centre, reach = self.centre[group], (widths * self.width)[group]
+    def band(self, groups: Ints, widths: float | Floats) -> Band:
+        centre, reach = self.centre[groups], (widths * self.width)[groups]
         return Band(centre, centre - reach, centre + reach)
 
+    def fit(self, readings: Readings, score: Floats, threshold: float, units: str) -> Fit:
+        """For scores that count widths from the centre."""
 
-def is_noise(width: Floats, centre: Floats) -> Mask:
-    return ~(width > ROUNDING * np.abs(centre))
+        def explain(rows: Ints, shown: Floats, band: Band) -> Explanation:
+            named = units_of(self.is_stand_in[readings.group_of(rows)], units)
+            return Explanation(
+                ["extreme"] * len(rows), deviations(shown, score[rows], named, band.expected)
+            )
+
+        return Fit(
+            score,
+            threshold,
+            lambda rows: self.band(readings.group_of(rows), threshold),
+            explain,
+            steps_around(threshold, DEVIATION_STEPS),
+            tally(readings.offsets, self.untestable),
+        )
 
 
-def distances(values: Floats, offsets: Ints, centre: Floats) -> Floats:
-    away: Floats = values - grouped.each(centre, offsets)
-    return np.abs(away, out=away)
+def units_of(is_stand_in: Mask, units: str = "robust deviations") -> list[str]:
+    return [MEAN_AD_UNITS if it else units for it in is_stand_in.tolist()]
 
 
-MAD_TO_SIGMA = 1 / 0.6744897501960817
-MEAN_AD_TO_SIGMA = float(np.sqrt(np.pi / 2))
 MEAN_AD_UNITS = "deviations (from the mean absolute deviation, as most values are equal)"
-
-
-def or_mean_deviation(
-    sigma: Floats, values: Floats, offsets: Ints, centre: Floats
-) -> tuple[Floats, Mask]:
-    """Stands in for a robust spread that is 0, as most values are equal, and says where."""
-    tied = is_noise(sigma, centre)
-    if tied.any():
-        mean_deviation = grouped.means(distances(values, offsets, centre), offsets)
-        sigma = np.where(tied, mean_deviation * MEAN_AD_TO_SIGMA, sigma)
-    return sigma, tied

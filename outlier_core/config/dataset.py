@@ -13,17 +13,15 @@ from pydantic import (
     model_validator,
 )
 
-from ..checks import AnyDetector, Auto
-from ..checks.base import Cause
+from ..checks import AnyCheck, Auto
 from ..model.errors import choices
 from ..model.fields import Duration, Model, Names, Positive, listed, shorthand
+from ..model.terms import Action, Cause
 from .checks import FailIf, SchemaKey
 from .report import Report
 from .resample import Resample
 from .schedule import Schedule
 from .source import DestinationKey, SourceKey, TimeKey
-
-Action = Literal["flag", "drop", "blank", "median", "clip", "interpolate", "expected"]
 
 
 class Geo(Model):
@@ -63,6 +61,8 @@ class Accept(Model):
     """The last moment. A bare date covers its whole day."""
     where: dict[str, Names] = Field(default_factory=dict)
     """Columns, each with the value or values that it must hold."""
+    columns: Names | None = None
+    """The columns in which it is real. Default: all."""
     note: str | None = None
 
     @model_validator(mode="after")
@@ -78,6 +78,8 @@ class Clean(Model):
     """What becomes of a flagged value. A cause wins over a column, and a column over `action`."""
 
     action: Action = "flag"
+    grades: Annotated[list[Literal["fault", "suspect"]], listed(str | list[str])] = Field(["fault"])
+    """The grades that are cleaned. Any other finding is only marked."""
     max_gap: Duration | None = None
     """The longest span between good neighbours that `interpolate` bridges."""
     by_column: dict[str, Action] = Field(default_factory=dict)
@@ -130,9 +132,9 @@ class Dataset(Model):
     """Angles, each with its full turn, such as 360."""
     resample: Resample | None = None
     detectors: Annotated[
-        list[AnyDetector],
+        list[AnyCheck],
         Field(min_length=1),
-        BeforeValidator(_named_detectors, json_schema_input_type=list[AnyDetector | str]),
+        BeforeValidator(_named_detectors, json_schema_input_type=list[AnyCheck | str]),
     ] = Field(default=[Auto()])
     """Default: auto."""
     vote: Annotated[Literal["any", "majority", "all"] | PositiveInt, BeforeValidator(_vote)] = "any"
@@ -153,6 +155,8 @@ class Dataset(Model):
     overwrite: bool = False
     """Allow replacing a destination that this product did not write."""
     schedule: Schedule | None = None
+    timeout: Duration = timedelta(hours=6)
+    """A run that takes longer is stopped and alerted."""
     keep_runs: PositiveInt | None = None
     """How many run folders to keep. Default: all."""
     report: Report = Field(default_factory=Report)

@@ -1,7 +1,9 @@
 """A whole config file: its datasets with their defaults, or everything wrong with it."""
 
 import os
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -38,6 +40,8 @@ class Config:
     datasets: dict[str, Dataset]
     document: Document
     notify: list[str] = field(default_factory=list)
+    path: Path | None = None
+    """None for the config that a scan assumes."""
 
     def select(self, only: Iterable[str] | None) -> list[str]:
         names = list(dict.fromkeys([only] if isinstance(only, str) else only or self.datasets))
@@ -72,7 +76,32 @@ def read_config(path: str | Path, output: str | Path | None = None) -> Config:
     except OSError as error:
         raise ConfigError(f"Cannot read the config {path}: {error.strerror}.") from None
     config = _parse(str(path), Path(path).absolute().parent, content, frozenset(os.environ.items()))
-    return replace(config, output=Path(output).absolute()) if output else config
+    folder = Path(output).absolute() if output else config.output
+    return replace(config, output=folder, path=Path(path).absolute())
+
+
+def salvage_config(path: Path, output: str | Path | None = None) -> tuple[Config, list[str]]:
+    """Where a broken config's runs are kept and whom to alert, and the datasets that it names."""
+    try:
+        text = path.read_bytes()[: limits.CONFIG_BYTES]
+    except OSError:
+        text = b""
+    values: dict[str, Any] = {}
+    for block in re.split(rb"(?m)^(?=\w+ *:)", text):  # each top-level key may be whole by itself
+        with suppress(ConfigError, TypeError, ValueError):
+            document = parse_document(str(path), block)
+            values |= document.expand(document.values)
+    folder = values["output"] if isinstance(values.get("output"), str) else "reports"
+    urls = values.get("notify")
+    urls = [url for url in (urls if isinstance(urls, list) else [urls]) if isinstance(url, str)]
+    for url in urls:
+        remember(url)
+    place = (
+        Path(output).absolute() if output else path.absolute().parent / Path(folder).expanduser()
+    )
+    names = list(values["datasets"]) if isinstance(values.get("datasets"), dict) else []
+    config = Config(Path(os.path.normpath(place)), {}, Document(str(path)), urls, path.absolute())
+    return config, list(filter(is_folder_name, names))
 
 
 def config_from_text(text: str, output: str | Path) -> Config:

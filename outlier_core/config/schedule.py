@@ -1,9 +1,7 @@
 """The `schedule:` key."""
 
-from datetime import datetime
 from typing import Self
 
-from cronsim import CronSim, CronSimError
 from pydantic import field_validator, model_validator
 
 from ..model.fields import Duration, Model, Zone, spell_duration
@@ -20,12 +18,10 @@ class Schedule(Model):
 
     @field_validator("cron")
     @classmethod
-    def _valid_cron(cls, cron: str | None) -> str | None:
-        if cron is not None:
-            try:
-                CronSim(cron, datetime.now())
-            except CronSimError as error:
-                raise ValueError(f"{error} in '{cron}'. Write it like '0 6 * * *'.") from None
+    def _five_fields(cls, cron: str | None) -> str | None:
+        """The rest is checked by Prefect's parser, which reads a sixth field as seconds."""
+        if cron is not None and len(cron.split()) != 5 and not cron.startswith("@"):
+            raise ValueError(f"'{cron}' does not have five fields. Write it like '0 6 * * *'.")
         return cron
 
     @model_validator(mode="after")

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, PositiveInt, ValidationInfo, model_v
 from ..model.fields import Location, Model, Names, Zone, listed, shorthand
 from ..model.secrets import remember_password
 
+Mark = Literal[".", ","]
 Format = Literal["csv", "parquet", "excel", "json", "jsonl", "geojson"]
 
 
@@ -28,15 +29,15 @@ def _known_encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
-def _sqlite_beside_config(url: str, info: ValidationInfo) -> str:
+def _file_beside_config(url: str, info: ValidationInfo) -> str:
     remember_password(url)
-    if match := re.fullmatch(r"(sqlite[+\w]*:///)(?!:memory:|file:)([^?]+)(.*)", url):
+    if match := re.fullmatch(r"((?:sqlite|duckdb)[+\w]*:///)(?!:memory:|file:)([^?]+)(.*)", url):
         folder = (info.context or {}).get("folder", Path.cwd())
         return f"{match[1]}{folder / Path(match[2]).expanduser()}{match[3]}"
     return url
 
 
-Database = Annotated[str, AfterValidator(_sqlite_beside_config)]
+Database = Annotated[str, AfterValidator(_file_beside_config)]
 
 
 class Source(Model):
@@ -50,8 +51,10 @@ class Source(Model):
     """A workbook's sheet."""
     delimiter: Annotated[str, AfterValidator(_one_character)] | None = None
     """Default: found from the file."""
-    decimal: Literal[".", ","] | None = None
-    """Default: found from the file."""
+    decimal: Mark | dict[str, Mark] | None = None
+    """The decimal mark, or one a column. Default: found from the file."""
+    quotes: bool | None = None
+    """False: quotes are ordinary characters. True: a quoted cell may hold what looks like rows."""
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
     """A Python codec name, such as cp1252."""
     header_row: PositiveInt | None = None
@@ -68,6 +71,10 @@ class Source(Model):
         if bool(self.path) == bool(self.database) or bool(self.database) != bool(self.query):
             raise ValueError("Give either a path, or a database and a query.")
         return self
+
+    @property
+    def file_decimal(self) -> str | None:
+        return self.decimal if isinstance(self.decimal, str) else None
 
 
 class Destination(Model):

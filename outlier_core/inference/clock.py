@@ -17,7 +17,7 @@ _SIDE_TIMES = {"updated", "modified", "end", "dropoff", "birth", "loaded", "expo
 
 def find_time(head: pa.RecordBatch, dialect: Dialect) -> list[str]:
     """One column, a date and a clock, or a year, month and day. Empty if there is no time."""
-    parts = {name: _parts(name, head[name], dialect) for name in head.schema.names}
+    parts = {name: _parts(name, head[name], dialect.of(name)) for name in head.schema.names}
     dated = [name for name in parts if "year" in parts[name]]
     clocks = [name for name in parts if "hour" in parts[name] and name not in dated]
     by_word = {" ".join(words_of(name)): name for name in parts if not parts[name]}

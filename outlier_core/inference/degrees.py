@@ -15,9 +15,9 @@ def find_points(head: pa.RecordBatch, dialect: Dialect) -> list[dict[str, str]]:
     for name in head.schema.names:
         words = words_of(name)
         rest = tuple(word for word in words if word not in {*LONGITUDES, *LATITUDES, "e", "n"})
-        if LONGITUDES & set(words) and _share_within(head[name], -180, 360, dialect) > 0.5:
+        if LONGITUDES & set(words) and _share_within(head[name], -180, 360, dialect.of(name)) > 0.5:
             lons[rest] = name
-        elif LATITUDES & set(words) and _share_within(head[name], -90, 90, dialect) > 0.5:
+        elif LATITUDES & set(words) and _share_within(head[name], -90, 90, dialect.of(name)) > 0.5:
             lats[rest] = name
     return [{"lon": lons[rest], "lat": lats[rest]} for rest in lons if rest in lats]
 
@@ -27,8 +27,8 @@ def find_angles(head: pa.RecordBatch, dialect: Dialect) -> list[str]:
     return [
         name
         for name in filter(names_angle, head.schema.names)
-        if _share_within(head[name], 0, 360, dialect) > 0.5
-        and _share_within(head[name], 40, 360, dialect) > 0.05
+        if _share_within(head[name], 0, 360, dialect.of(name)) > 0.5
+        and _share_within(head[name], 40, 360, dialect.of(name)) > 0.05
     ]
 
 

@@ -13,6 +13,7 @@ from ..io.numbers import are_whole, parse_numbers
 from ..io.snapshot import Snapshot
 from ..io.times import TimeReader
 from ..model.arrays import Ints
+from ..model.wording import listed
 from .clock import find_time
 from .degrees import find_angles, find_points
 from .grouping import find_groups
@@ -115,8 +116,8 @@ def _is_unique(name: str, snapshot: Snapshot) -> bool:
 
 def _notes(dataset: Dataset, kinds: dict[str, str]) -> list[str]:
     time = dataset.time.columns if dataset.time else []
-    notes = [f"The time is in {_listed(time)}." if time else "No column holds a time."]
-    notes += [f"{_listed(list(pair.columns))} are a point's coordinates." for pair in dataset.geo]
+    notes = [f"The time is in {listed(time)}." if time else "No column holds a time."]
+    notes += [f"{listed(list(pair.columns))} are a point's coordinates." for pair in dataset.geo]
     sentences = {
         "Each group of {} is judged on its own.": dataset.group_by,
         "Rows are named by {}.": dataset.key,
@@ -129,10 +130,5 @@ def _notes(dataset: Dataset, kinds: dict[str, str]) -> list[str]:
             why = "not asked for" if kind == MEASURED else kind
             sentences.setdefault(f"Not checked ({why}): {{}}.", []).append(name)
     return notes + [
-        sentence.format(_listed(names)) for sentence, names in sentences.items() if names
+        sentence.format(listed(names)) for sentence, names in sentences.items() if names
     ]
-
-
-def _listed(names: list[str], most: int = 12) -> str:
-    *others, last = [*names[:most], f"{len(names) - most} more"] if names[most + 1 :] else names
-    return f"{', '.join(others)} and {last}" if others else last

@@ -1,5 +1,7 @@
 """Tells measured numbers from ids, codes, counters and flags."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pyarrow as pa
 
@@ -22,9 +24,12 @@ _SAMPLE_ROWS = 5_000
 _UNSURE = (EMPTY, COUNTER, FLAG)
 
 
-def measured_columns(snapshot: Snapshot, dataset: Dataset) -> list[str]:
+def measured_columns(
+    snapshot: Snapshot, dataset: Dataset, remembered: Collection[str] = ()
+) -> list[str]:
     """The default for `columns`."""
-    return [name for name, kind in column_kinds(snapshot, dataset).items() if kind == MEASURED]
+    kinds = column_kinds(snapshot, dataset)
+    return [name for name, kind in kinds.items() if kind == MEASURED or name in remembered]
 
 
 def coded_columns(snapshot: Snapshot, dataset: Dataset) -> dict[str, list[str]]:
@@ -69,7 +74,7 @@ def _confirm(kinds: dict[str, str], snapshot: Snapshot, dataset: Dataset) -> Non
 
 
 def _kind(name: str, cells: pa.Array, snapshot: Snapshot, dataset: Dataset) -> str:
-    values, invalid = parse_numbers(cells, snapshot.dialect)
+    values, invalid = parse_numbers(cells, snapshot.dialect.of(name))
     if codes := dataset.missing_codes(name):
         invalid &= ~holds_code(cells, codes, values)
     values = values[~np.isnan(values)]

@@ -1,6 +1,5 @@
 """Small operations on Arrow columns that readers and writers share."""
 
-import json
 from contextlib import suppress
 from typing import TypeAlias
 
@@ -10,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..model.arrays import Mask
+from .exact_json import dumps
 
 Cells: TypeAlias = pa.Array | pa.ChunkedArray
 
@@ -79,7 +79,7 @@ def as_text(cells: Cells, decimal: str = ".") -> pa.Array:
     try:
         text = cells.cast(pa.string())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        return pa.array(map(_spelled, cells.to_pylist()), pa.string())
+        return pa.array(map(spelled, cells.to_pylist()), pa.string())
     return pc.replace_substring(text, ".", decimal) if is_number(kind) and decimal != "." else text
 
 
@@ -95,6 +95,19 @@ def bare(cells: Cells) -> pa.Array:
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
     text = pc.ascii_ltrim(text, TEXT_MARK)
     return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(MISSING_WORDS)), None, text)
+
+
+def comparable(cells: Cells, like: pa.DataType) -> pa.Array:
+    """Cells of a column of this type, or values typed for it, in one spelling."""
+    text = trimmed(cells).fill_null("")
+    if pa.types.is_boolean(like):
+        return pc.ascii_lower(text)
+    if pa.types.is_timestamp(like):
+        return pc.replace_substring_regex(text, " 00:00:00$", "")
+    if not holds_any(text, "."):
+        return text
+    # 7 and 7.0 are one number, but the ids 7 and 007 differ.
+    return pc.replace_substring_regex(text, r"^(-?(?:0|[1-9]\d*))(?:\.0+|(\.\d*[1-9])0+)$", r"\1\2")
 
 
 def text_bytes(text: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
@@ -128,9 +141,9 @@ def _with_offsets(moments: pa.Array) -> pa.Array:
     )
 
 
-def _spelled(value: object) -> str | None:
+def spelled(value: object) -> str | None:
     if value is None:
         return None
     if isinstance(value, list | dict):
-        return json.dumps(value, default=str, ensure_ascii=False)
+        return dumps(value)
     return value.hex() if isinstance(value, bytes) else str(value)

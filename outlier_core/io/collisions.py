@@ -1,11 +1,14 @@
 """Whether writing a destination would destroy a source, or another destination."""
 
+import posixpath
 import re
+from contextlib import suppress
 from datetime import date
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
 from ..config.source import Destination, Source
+from ..model.errors import OutlierError
 from .files import is_glob, local_path, split_glob
 from .targets.staging import part_name
 
@@ -39,12 +42,12 @@ def _days_matching(pattern: str) -> list[str]:
 
 def _file_of(place: Source | Destination) -> str | None:
     if place.database:
-        from .database import sqlite_file
+        from .databases import database_at
 
-        return str(sqlite_file(place.database) or "") or None
+        return str(database_at(place.database).file or "") or None
     location = str(place.path)
     if not (path := local_path(location)):
-        return location.rstrip("/")
+        return _canonical_url(location)
     folder, rest = split_glob(path)
     return (folder.resolve() / rest).as_posix()
 
@@ -88,17 +91,40 @@ def _parts_match(wanted: list[str], parts: list[str]) -> bool:
     )
 
 
-def _same_table(destination: Destination, other: Source | Destination) -> bool:
-    from .database import identity
+def _canonical_url(url: str) -> str:
+    """One spelling for the several that a store has, such as s3:// and s3a://."""
+    from fsspec.registry import known_implementations
 
-    if identity(str(destination.database)) != identity(str(other.database)):
+    scheme, _, rest = url.rpartition("::")[2].partition("://")
+    store = known_implementations.get(scheme.lower(), {}).get("class", scheme)
+    return f"{store}://{posixpath.normpath(rest.rpartition('@')[2])}"
+
+
+def _same_table(destination: Destination, other: Source | Destination) -> bool:
+    from .databases import database_at, writable_at
+
+    ours = writable_at(str(destination.database))
+    if ours.identity != database_at(str(other.database)).identity:
         return False
+    theirs = writable_at(str(other.database))
     schema, _, name = str(destination.table).rpartition(".")
+    table = re.escape(name).replace(re.escape("{date}"), _DAY.pattern)
     text = other.query if isinstance(other, Source) else other.table
     text = re.sub(r"'[^']*'|--.*|[\"`\[\]]", "", str(text)).replace("{date}", "2000-01-01")
-    table = re.escape(name).replace(re.escape("{date}"), _DAY.pattern)
     named = re.findall(rf"(?<![\w.])(?:\w+\.)??(?:(\w+)\.)?{table}(?![\w(-])", text, re.IGNORECASE)
-    default = ("", "public", "main", "dbo")
-    return any(
-        not found or found.lower() in ((schema.lower(),) if schema else default) for found in named
-    )
+    schemas = {found.lower() for found in named}
+    if ours.file and not ours.file.exists():
+        return bool({found or "main" for found in schemas} & {schema.lower() or "main"})
+
+    if isinstance(other, Source):
+        with suppress(OutlierError), theirs.connect() as connection:  # its own run reports that
+            behind = theirs.tables_behind(connection, str(other.query))
+            schemas |= {str(it.schema).lower() for it in behind if re.fullmatch(table, it.name)}
+    # Only the database knows which schema a bare name means.
+    if "" in schemas:
+        with theirs.connect() as connection:
+            schemas.add(theirs.default_schema(connection, name).lower())
+    if schemas and not schema:
+        with ours.connect() as connection:
+            schema = ours.default_schema(connection, name)
+    return schema.lower() in schemas

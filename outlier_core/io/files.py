@@ -92,10 +92,11 @@ def split_glob(path: Path) -> tuple[Path, str]:
     return folder, path.absolute().relative_to(folder).as_posix()
 
 
-def local_files(path: Path) -> list[File]:
+def local_files(path: Path, skipped: list[str]) -> list[File]:
+    """Adds the names of a folder's other files to `skipped`."""
     with explaining(f"Cannot read {path}"):
         if path.is_dir():
-            folder, names = path, folder_members(_files_matching(path, "**/*"), str(path))
+            folder, names = path, folder_members(_files_matching(path, "**/*"), str(path), skipped)
         elif path.exists() or not is_glob(path.as_posix()):
             folder, names = path.parent, [path.name]
         else:
@@ -106,23 +107,28 @@ def local_files(path: Path) -> list[File]:
 
 def visible(names: list[str], location: str) -> list[str]:
     """The names, sorted, without hidden files, job markers and the locks of open workbooks."""
-    names = [name for name in names if not re.search(r"(^|/)(\.|~\$|_SUCCESS|_\w*metadata)", name)]
-    if not names:
+    hidden = re.compile(r"(^|/)(\.|~\$|__MACOSX/|(_SUCCESS|_(common_)?metadata)$)")
+    if not (names := [name for name in names if not hidden.search(name)]):
         raise OutlierError(f"There is no data file at {location}.")
     return sorted(names)
 
 
-def folder_members(names: list[str], location: str) -> list[str]:
+def folder_members(names: list[str], location: str, skipped: list[str]) -> list[str]:
     """A folder's data files, with those in partition folders such as `year=2024/`."""
-    member = re.compile(r"([^/]+=[^/]*/)*(?!readme)[^/]+", re.IGNORECASE)
-    data = [name for name in names if member.fullmatch(name) and extensions(name)[0] in FORMATS]
-    names = visible(data, location)
-    if len(kinds := sorted({extensions(name)[0] for name in names})) > 1:
+    names = [n for n in visible(names, location) if not re.fullmatch(r"(?i)readme(\.txt|\.md)?", n)]
+    member = re.compile(r"([^/]+=[^/]*/)*[^/]+")
+    data = {name for name in names if member.fullmatch(name) and extensions(name)[0] in FORMATS}
+    skipped += [
+        f"{name} ({'unknown extension' if member.fullmatch(name) else 'in a subfolder'})"
+        for name in names
+        if name not in data
+    ]
+    if len(kinds := sorted({extensions(name)[0] for name in data})) > 1:
         raise unsettled(
             "path",
             f"{location} holds {' and '.join(kinds)} files. Choose with a glob, like *{kinds[0]}.",
         )
-    return names
+    return visible(list(data), location)
 
 
 def _files_matching(folder: Path, pattern: str) -> list[str]:

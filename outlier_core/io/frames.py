@@ -1,4 +1,4 @@
-"""pandas frames as snapshots, and back."""
+"""pandas frames as snapshots."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -7,14 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..config.dataset import Dataset
-from ..inference import measured_columns
 from ..model.arrays import NO_TIME, Ints
 from ..model.errors import ConfigError
 from ..model.table import Unreadable
-from ..stages.load import load
-from ..stages.retype import converted, converters, fit_floats
-from .cells import flat, is_text
+from .cells import flat
 from .snapshot import Dialect, Marked, Snapshot
 
 UNREADABLE = "outlier_core.unreadable"
@@ -33,9 +29,17 @@ class FrameSnapshot(Snapshot):
         if len(self.columns) < frame.shape[1]:
             names = frame.columns.astype(str)
             raise ConfigError(f"The frame has two columns named '{names[names.duplicated()][0]}'.")
+        self.index_names = []
         for level, name in enumerate(frame.index.names):
             if name is not None or isinstance(frame.index, pd.DatetimeIndex):
-                label = "index" if name is None else str(name)
+                label = (
+                    str(name)
+                    if name is not None
+                    else "level_0"
+                    if "index" in self.columns
+                    else "index"
+                )
+                self.index_names.append(label)
                 self.columns.setdefault(label, frame.index.get_level_values(level))
         self.schema = pa.schema((n, _to_arrow(c.array[:0]).type) for n, c in self.columns.items())
 
@@ -72,53 +76,6 @@ class FrameSnapshot(Snapshot):
                 yield Unreadable(
                     column, rows, [text_of[at] for at in self.frame.index[rows]], problem
                 )
-
-
-def snapshot_of(frame: pd.DataFrame) -> Snapshot:
-    return FrameSnapshot(frame)
-
-
-def to_frame(
-    snapshot: Snapshot, dataset: Dataset, columns: Sequence[str] | None = None
-) -> pd.DataFrame:
-    """Numbers as numbers, the time as times, and `missing` codes as missing."""
-    names = snapshot.schema.names if columns is None else list(columns)
-    checked = measured_columns(snapshot, dataset) if dataset.columns is None else dataset.columns
-    has_time = dataset.time and set(dataset.time.columns) <= set(names)
-    # Impossible coordinates are still numbers, so points are read as plain columns.
-    numbers = [name for name in [*checked, *dataset.coordinates] if name in names]
-    update = {"columns": numbers, "geo": [], "time": dataset.time if has_time else None}
-    dataset = dataset.model_copy(update=update)
-    table = load(snapshot, dataset)
-
-    parsed = {}
-    for name, column in table.columns.items():
-        if is_text(snapshot.schema.field(name).type) and fit_floats(column.values):
-            is_integer = column.whole and not np.isnan(column.values).any()
-            parsed[name] = column.values.astype(np.int64) if is_integer else column.values
-    times = dataset.time.columns if dataset.time else []
-    if table.time:
-        parsed[times[0]] = table.time.stamps(table.time.utc).array
-    others = [name for name in names if name not in parsed]
-    convert = converters(snapshot, dataset, [name for name in others if name not in times])
-    parts = [converted(batch, convert) for batch in snapshot.batches(others)] if others else []
-    cells = pa.Table.from_batches(parts) if parts else snapshot.fields(others).empty_table()
-    parsed |= {name: _to_pandas(cells[name], exact=name not in numbers) for name in others}
-
-    frame = pd.DataFrame({name: parsed[name] for name in names}, pd.RangeIndex(table.size))
-    for name in table.coded_missing.keys() & set(names):
-        frame[name] = frame[name].mask(frame.index.isin(table.coded_missing[name]))
-    if table.unreadable:
-        faults = [(f.column, f.rows.tolist(), f.texts, f.problem) for f in table.unreadable]
-        frame.attrs[UNREADABLE] = json.dumps(faults)
-    return frame
-
-
-def _to_pandas(cells: pa.ChunkedArray, exact: bool) -> pd.Series:
-    """Among missing cells, pandas would turn long ids into floats."""
-    if exact and pa.types.is_integer(cells.type) and cells.null_count:
-        return cells.to_pandas(types_mapper=pd.ArrowDtype).convert_dtypes()
-    return cells.to_pandas()
 
 
 def _to_arrow(cells: pd.api.extensions.ExtensionArray) -> pa.Array:

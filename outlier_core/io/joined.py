@@ -37,6 +37,10 @@ class JoinedSnapshot(Snapshot):
         self.dialect = parts[0][1].dialect
         if len({part.dialect.encoding for _, part in parts}) > 1:
             self.dialect = replace(self.dialect, encoding="utf-8")
+        records = [record for _, part in parts for record in part.dialect.envelope.records]
+        is_alike = all(own == name for _, _, names in self.parts for name, own in names.items())
+        envelope = replace(self.dialect.envelope, records=records if is_alike else ())
+        self.dialect = replace(self.dialect, envelope=envelope)
         self.notes = list(dict.fromkeys(note for _, part in parts for note in part.notes))[:10]
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:

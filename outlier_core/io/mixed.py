@@ -3,11 +3,10 @@
 Such a column is text, in which each cell is spelled so that its type can be restored.
 """
 
-import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -15,9 +14,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .cells import TEXT_MARK, is_text
+from .exact_json import decoder, dumps, parse_float
 
 _SCALARS = {str, bool, int, float, Decimal, bytes, date, datetime, time, timedelta}
 _NUMBER = re.compile(r"-?((0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?|inf)", re.ASCII)
+_DURATION = re.compile(r"(-?)(\d{2,9}):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 _MOMENTS = {
     date: re.compile(r"\d{4}-\d\d-\d\d"),
     datetime: re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?"),
@@ -39,6 +40,11 @@ def to_column(name: str, values: Sequence[Any], decimal: str = ".") -> tuple[pa.
     if kinds == {date, datetime}:
         values = [datetime.combine(v, time()) if type(v) is date else v for v in values]
         kinds = {datetime}
+    if kinds == {datetime} and (zone := next(filter(None, values)).tzinfo):
+        # Arrow can be told to ignore zones, and importing pandera tells it.
+        utc = [it and it.astimezone(UTC).replace(tzinfo=None) for it in values]
+        cells = pa.array(utc, pa.timestamp("us")).cast(pa.timestamp("us", zone))
+        return pa.field(name, cells.type), cells
     if kinds == {int, float} or (len(kinds) <= 1 and kinds <= _SCALARS):
         with suppress(pa.ArrowException, OverflowError, TypeError):
             cells = pa.array(values)
@@ -76,8 +82,17 @@ def _spelled(value: Any, decimal: str) -> str | None:
     if isinstance(value, str):
         return value if _restored(value, decimal) is value else TEXT_MARK + value
     if isinstance(value, bool | list | dict):
-        return json.dumps(value, default=str, ensure_ascii=False)
-    return str(value).replace(".", decimal) if isinstance(value, float | Decimal) else str(value)
+        return dumps(value)
+    if isinstance(value, bytes):
+        return f"\\x{value.hex()}"
+    if isinstance(value, timedelta):
+        hours, rest = divmod(abs(value), timedelta(hours=1))
+        return f"{'-' * (value.days < 0)}{hours:02}{str(rest)[1:]}"
+    return (
+        str(value).lower().replace(".", decimal)
+        if isinstance(value, float | Decimal)
+        else str(value)
+    )
 
 
 def _restored(text: str, decimal: str) -> Any:
@@ -85,9 +100,15 @@ def _restored(text: str, decimal: str) -> Any:
         return text[1:]
     with suppress(ValueError):
         if _NUMBER.fullmatch(number := text.replace(decimal, ".")):
-            return int(number) if number.lstrip("-").isdigit() else float(number)
+            return int(number) if number.lstrip("-").isdigit() else parse_float(number)
         if text in ("true", "false") or text.startswith(("[", "{")):
-            return json.loads(text)
+            return decoder.decode(text)
+        if re.fullmatch(r"\\x([0-9a-f]{2})*", text):
+            return bytes.fromhex(text[2:])
+        if span := _DURATION.fullmatch(text):
+            hours, minutes, seconds = map(float, span.groups()[1:])
+            if span[1] or hours >= 24:
+                return timedelta(0, seconds, 0, 0, minutes, hours) * (-1 if span[1] else 1)
         for kind, pattern in _MOMENTS.items():
             if pattern.fullmatch(text):
                 return kind.fromisoformat(text)  # type: ignore[attr-defined]

@@ -1,4 +1,4 @@
-"""Copies files from other machines, and tells passing faults from lasting ones."""
+"""Copies files from other machines, and tells transient faults from lasting ones."""
 
 import ssl
 from collections.abc import Iterator
@@ -8,18 +8,19 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ..model import limits
-from ..model.errors import ConfigError, OutlierError, PassingError
+from ..model.deadline import check_deadline, within_deadline
+from ..model.errors import ConfigError, OutlierError, TransientError
 from ..model.secrets import redact
-from .files import File, first_line, folder_members, is_glob, visible
+from .files import FORMATS, File, extensions, first_line, folder_members, is_glob, visible
 
-_PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
+_TRANSIENT_STATUSES = (408, 425, 429, 500, 502, 503, 504)
 
 
 def is_web(url: str) -> bool:
     return urlsplit(url).scheme in ("http", "https")
 
 
-def download(url: str, spool: Path) -> list[File]:
+def download(url: str, spool: Path, skipped: list[str]) -> list[File]:
     """The file at a URL, or all files of a glob or folder in an object store."""
     if is_web(url):
         return [_download_web(url, spool / "download")]
@@ -29,14 +30,18 @@ def download(url: str, spool: Path) -> list[File]:
             names = [name]
         elif is_glob(path):
             folder = str(next(up for up in PurePosixPath(path).parents if not is_glob(str(up))))
-            found = [name for name, it in store.glob(path, detail=True).items() if it["size"]]
+            matching = store.glob(path, detail=True).items()
+            found = [name for name, it in matching if it["type"] == "file" and name[-1] != "/"]
             names = visible(_within(folder, found), redact(url))
         else:
             folder = path.rstrip("/")
-            names = folder_members(_within(folder, store.find(folder)), redact(url))
+            names = folder_members(_within(folder, store.find(folder)), redact(url), skipped)
         files = [File(spool / f"download-{at}", name) for at, name in enumerate(names)]
         for file in files:
+            check_deadline()
             store.get_file(f"{folder}/{file.name}", str(file.path))
+        if names == [path.rpartition("/")[2]]:
+            return [File(files[0].path, _shown_name(url))]
         return files
 
 
@@ -49,7 +54,7 @@ def remote(url: str) -> Iterator[tuple[Any, str]]:
     try:
         fsspec.get_filesystem_class(scheme)
     except ImportError as error:
-        hint = "Run: pip install 'outlier-core[s3]'" if scheme in ("s3", "s3a") else str(error)
+        hint = "In the clone, run: pip install '.[s3]'" if scheme in ("s3", "s3a") else str(error)
         raise OutlierError(f"{scheme}:// needs a driver that is not installed. {hint}") from None
     except ValueError:
         raise ConfigError(f"'{scheme}://' is no known kind of URL.") from None
@@ -62,13 +67,24 @@ def remote(url: str) -> Iterator[tuple[Any, str]]:
 def _download_web(url: str, path: Path) -> File:
     import httpx
 
-    request = httpx.stream("GET", url, follow_redirects=True, timeout=limits.NETWORK_SECONDS)
+    wait = within_deadline(limits.NETWORK_SECONDS)
+    request = httpx.stream("GET", url, follow_redirects=True, timeout=wait)
     with _sorting_faults(url), request as response, path.open("wb") as copy:
         if not response.is_success:
-            kind = PassingError if response.status_code in _PASSING_STATUSES else OutlierError
+            kind = TransientError if response.status_code in _TRANSIENT_STATUSES else OutlierError
             raise kind(f"{redact(url)} answered {response.status_code} {response.reason_phrase}.")
-        copy.writelines(response.iter_bytes())
-    return File(path, redact(PurePosixPath(unquote(urlsplit(url).path)).name or url))
+        for block in response.iter_bytes():
+            check_deadline()
+            copy.write(block)
+    return File(path, _shown_name(url))
+
+
+def _shown_name(url: str) -> str:
+    """The URL's last part. That may be a token, so it is cut from the URL as messages show it."""
+    kind, packing = extensions(unquote(urlsplit(url).path))
+    ending = (kind if kind in FORMATS else "") + packing
+    name = PurePosixPath(unquote(urlsplit(redact(url)).path)).name or redact(url)
+    return name if name.lower().endswith(ending) else name + ending
 
 
 @contextmanager
@@ -78,11 +94,12 @@ def _sorting_faults(url: str) -> Iterator[None]:
     except OutlierError:
         raise
     except Exception as error:  # every driver has exceptions of its own
-        kind = PassingError if _is_passing(error) else OutlierError
+        check_deadline()
+        kind = TransientError if _is_transient(error) else OutlierError
         raise kind(redact(f"Cannot use {url} ({first_line(error)})")) from None
 
 
-def _is_passing(error: BaseException | None) -> bool:
+def _is_transient(error: BaseException | None) -> bool:
     """Whether the error, or one that led to it, is a lost connection or a busy server."""
     causes = []
     while error:
@@ -98,7 +115,7 @@ def _is_passing(error: BaseException | None) -> bool:
         for answer in answers
         if isinstance(answer, dict)
     ]
-    return any(word in kinds for word in words) or any(s in _PASSING_STATUSES for s in statuses)
+    return any(word in kinds for word in words) or any(s in _TRANSIENT_STATUSES for s in statuses)
 
 
 def _within(folder: str, paths: list[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """Cells to numbers, and back."""
 
-from collections.abc import Iterable
 from decimal import Decimal
 
 import numpy as np
@@ -21,12 +20,10 @@ from .cells import (
     matches,
     value_type,
 )
-from .files import unsettled
 from .snapshot import Dialect
 
-_OTHER_MARK = {".": ",", ",": "."}
-_ENOUGH_VOTES = 2_000
-_UNDECIDED = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+OTHER_MARK = {".": ",", ",": "."}
+_CURRENCIES = tuple("$€£¥₹")
 _UNIT = (
     r"^[-+(]?(?P<before>[$€£¥₹] ?)?[-+]?[\d.,' ]*\d(?P<after> ?[%$€£°μA-Za-z][A-Za-z/23]{0,5})?\)?$"
 )
@@ -34,7 +31,7 @@ _UNIT = (
 
 def _spelling(mark: str) -> str:
     """The pattern of a number with this decimal mark, with or without thousands separators."""
-    grouped = rf"[1-9]\d{{0,2}}(,\d\d)*([{_OTHER_MARK[mark]} '’]\d{{3}})+"
+    grouped = rf"[1-9]\d{{0,2}}(,\d\d)*([{OTHER_MARK[mark]} '’]\d{{3}})+"
     plain = rf"(\d+([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
     return rf"^[-+]?({plain}|{grouped}([{mark}]\d*)?)$"
 
@@ -49,7 +46,7 @@ def parse_numbers(cells: Cells, dialect: Dialect) -> tuple[Floats, Mask]:
     elif pa.types.is_duration(cells.type):
         values = _floats(cells.cast(pa.int64()))
     else:
-        values = _read_text(as_text(cells), dialect.decimal)
+        values = _read_text(as_text(cells), dialect.decimal, dialect.unit)
     invalid = np.isinf(values)
     return (np.where(invalid, np.nan, values) if invalid.any() else values), invalid
 
@@ -98,34 +95,6 @@ def spell_numbers(values: Floats, decimal: str = ".") -> pa.Array:
     return pc.if_else(whole, as_text(integers), as_text(pa.array(tidy, from_pandas=True), decimal))
 
 
-def find_decimal(batches: Iterable[pa.RecordBatch], delimiter: str) -> str:
-    """The decimal mark of a text table, from the first batch that shows it."""
-    votes = dict.fromkeys(".,", 0)
-    undecided: dict[str, str] = {}
-    for batch in batches:
-        for column in batch.columns:
-            if max(votes.values()) > _ENOUGH_VOTES or not holds_any(column, ".,"):
-                continue
-            text = _without_unit(bare(column.filter(matches(column, "[.,]"))[:500]).drop_null())
-            counts = {mark: _only_with(mark, text) for mark in votes}
-            open_cells = text.filter(matches(text, _UNDECIDED))
-            if 2 * (sum(counts.values()) + len(open_cells)) > len(text):
-                votes = {mark: votes[mark] + counts[mark] for mark in votes}
-                undecided |= {cell[-4]: cell for cell in open_cells[:1].to_pylist()}
-        if any(votes.values()):
-            return max(votes, key=votes.__getitem__)
-        if delimiter == ",":
-            return "."
-    # Semicolons are the mark of the countries where 1.234 is more than a thousand.
-    if cell := undecided.get(",") or (delimiter == ";" and undecided.get(".")):
-        raise unsettled(
-            "decimal",
-            f"'{cell}' may have a decimal mark or a thousands separator, and no cell decides it. "
-            'Set decimal to "." or ",".',
-        )
-    return "."
-
-
 def _floats(cells: pa.Array) -> Floats:
     return np.asarray(cells.cast(pa.float64(), safe=False))
 
@@ -140,7 +109,7 @@ def _read_plain(text: pa.Array, mark: str) -> Floats | None:
     return None if floats is None else _floats(floats)
 
 
-def _read_text(text: pa.Array, mark: str) -> Floats:
+def _read_text(text: pa.Array, mark: str, unit: str | None) -> Floats:
     """NaN for a missing cell, and infinity for one that is no number."""
     if (values := _read_plain(text, mark)) is not None:
         return values
@@ -150,33 +119,44 @@ def _read_text(text: pa.Array, mark: str) -> Floats:
     filled = as_mask(text.is_valid())
     valid = matches(text, _spelling(mark))
     if (filled & ~valid).any():
-        text = _with_leading_minus(_without_unit(text))
-        # A column may differ from its file, as coordinates with points do among decimal commas.
-        if 2 * _only_with(_OTHER_MARK[mark], text) > filled.sum() > 1:
-            mark = _OTHER_MARK[mark]
+        text = _with_leading_minus(without_unit(text, shared_unit(text) if unit is None else unit))
+        # One file of a folder may differ from the others.
+        if 2 * only_with(OTHER_MARK[mark], text) > filled.sum() > 1:
+            mark = OTHER_MARK[mark]
         valid = matches(text, _spelling(mark))
     text = pc.if_else(valid, text, None)
-    for separator in f"{_OTHER_MARK[mark]} '’":
+    for separator in f"{OTHER_MARK[mark]} '’":
         if holds_any(text, separator):
             text = pc.replace_substring(text, separator, "")
     return np.where(filled & ~valid, np.inf, _floats(pc.replace_substring(text, ",", ".")))
 
 
-def _only_with(mark: str, text: pa.Array) -> int:
+def only_with(mark: str, text: pa.Array) -> int:
     """How many cells are numbers with this decimal mark, and none with the other."""
     marked = text.filter(matches(text, "[.,]")) if holds_any(text, ".,") else text[:0]
-    fits, fits_other = (matches(marked, _spelling(m)) for m in (mark, _OTHER_MARK[mark]))
+    fits, fits_other = (matches(marked, _spelling(m)) for m in (mark, OTHER_MARK[mark]))
     return int((fits & ~fits_other).sum())
 
 
-def _without_unit(text: pa.Array) -> pa.Array:
-    """Drops a currency sign or a unit that most cells share."""
+def shared_unit(text: pa.Array) -> str:
+    """The currency sign or unit that most cells have, if any."""
     sample = text.drop_null()[:200]
     for units in pc.extract_regex(sample, _UNIT).flatten():
-        for unit in units.drop_null().value_counts().to_pylist():
+        for unit in pc.ascii_trim(units.drop_null(), " ").value_counts().to_pylist():
             if unit["values"] and 2 * unit["counts"] > len(sample) > 1:
-                text = pc.replace_substring(text, unit["values"], "")
-    return text
+                return str(unit["values"])
+    return ""
+
+
+def without_unit(text: pa.Array, unit: str) -> pa.Array:
+    if not unit:
+        return text
+    text = (
+        pc.replace_substring_regex(text, rf"^([-+(]?)\Q{unit}\E ?", r"\1")
+        if unit in _CURRENCIES
+        else text
+    )
+    return pc.replace_substring_regex(text, rf"(\d) ?\Q{unit}\E(\)?)$", r"\1\2")
 
 
 def _with_leading_minus(text: pa.Array) -> pa.Array:

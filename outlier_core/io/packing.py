@@ -29,7 +29,7 @@ _STREAMS: dict[str, tuple[bytes, _Opener]] = {
 DAMAGE = (EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile, RuntimeError)
 
 
-def unpack(file: File, spool: Path) -> list[File]:
+def unpack(file: File, spool: Path, skipped: list[str]) -> list[File]:
     """The file itself, or plain copies of what it holds."""
     start = file.start()
     with explaining(f"{file.name} is damaged or cut short", *DAMAGE):
@@ -39,7 +39,7 @@ def unpack(file: File, spool: Path) -> list[File]:
                 with file.path.open("rb") as raw, opener(raw, "rb") as stream:
                     return [File(_copy(stream, file, spool), name or file.name)]
         if start.startswith(b"PK\x03\x04"):
-            return _unzip(file, spool)
+            return _unzip(file, spool, skipped)
     return [file]
 
 
@@ -61,7 +61,7 @@ def packed(raw: IO[bytes], name: str) -> Iterator[IO[bytes]]:
         yield raw
 
 
-def _unzip(file: File, spool: Path) -> list[File]:
+def _unzip(file: File, spool: Path, skipped: list[str]) -> list[File]:
     with zipfile.ZipFile(file.path) as archive:
         _check_growth(file, sum(member.file_size for member in archive.infolist()))
         paths = [member.filename for member in archive.infolist() if not member.is_dir()]
@@ -69,7 +69,7 @@ def _unzip(file: File, spool: Path) -> list[File]:
             return [file]
         paths = visible(paths, file.name)
         if len(paths) > 1:
-            names = folder_members([PurePosixPath(path).name for path in paths], file.name)
+            names = folder_members([PurePosixPath(path).name for path in paths], file.name, skipped)
             paths = [path for path in paths if PurePosixPath(path).name in names]
         return [File(_copy(archive.open(path), file, spool), path) for path in paths]
 

@@ -1,8 +1,8 @@
 """A source as it stood when the run began, readable as often as needed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -26,6 +26,8 @@ class Envelope:
     path: tuple[str, ...] = ()
     """The keys that lead to the table."""
     shape: Literal["records", "lists", "indexed"] = "records"
+    records: Sequence[Any] = ()
+    """Each row as the source has it, so that what is untouched is written back exactly."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,28 @@ class Dialect:
     line_end: str = "\n"
     sheet: str | None = None
     envelope: Envelope = Envelope()
+    unit: str | None = None
+    """The currency sign or unit that a column's cells share. None if it is not known."""
+    columns: Mapping[str, tuple[str, str | None]] = field(default_factory=dict)
+    """Each column's own decimal mark and unit."""
+    point: tuple[str, str] | None = None
+    """The columns that place a GeoJSON feature."""
+
+    def of(self, column: str) -> "Dialect":
+        """How the numbers of this column are written."""
+        decimal, unit = self.columns.get(column, (self.decimal, None))
+        return replace(self, decimal=decimal, unit=unit)
+
+    def only(self, rows: Ints) -> "Dialect":
+        """For a table of just these rows of the source."""
+        records = self.envelope.records
+        kept = [records[row] for row in rows.tolist()] if records else ()
+        return replace(self, envelope=replace(self.envelope, records=kept))
+
+    def without(self, rows: Ints | None) -> "Dialect":
+        """For a table that lacks these rows of the source, or has none of them."""
+        count = 0 if rows is None else len(self.envelope.records)
+        return self.only(np.setdiff1d(np.arange(count), [] if rows is None else rows))
 
 
 class Snapshot(ABC):
@@ -52,7 +76,11 @@ class Snapshot(ABC):
     """Differs when the source does."""
     notes: Sequence[str] = ()
     """Sentences on how the source was read, and on the lines that were left out."""
+    warnings: Sequence[str] = ()
+    """Sentences on what may be data, and was left out."""
     files: Sequence[File] = ()
+    mode: int = 0o777
+    """The permissions that output may have: nobody reads it who cannot read the source."""
 
     @abstractmethod
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:

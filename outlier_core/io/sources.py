@@ -2,23 +2,32 @@
 
 import csv
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+import stat
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
+from operator import and_
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
+from typing import TypeVar
 
 from ..config.source import Format, Source
 from ..model import limits
-from ..model.errors import OutlierError
+from ..model.deadline import within_deadline
+from ..model.errors import OutlierError, TransientError
+from ..model.wording import listed
 from .files import FORMATS, File, explaining, extensions, local_files, local_path
 from .formats.text import wrong_encoding
 from .joined import JoinedSnapshot
 from .network import download
-from .numbers import find_decimal
+from .number_styles import with_number_styles
 from .packing import DAMAGE, unpack
 from .snapshot import Snapshot
 
+T = TypeVar("T")
+RETRY_SECONDS: list[float] = [1, 3, 9]
 _SIGNATURES: dict[bytes, Format] = {
     b"PAR1": "parquet",
     b"PK\x03\x04": "excel",
@@ -26,27 +35,25 @@ _SIGNATURES: dict[bytes, Format] = {
 }
 
 
-@contextmanager
-def temporary_spool() -> Iterator[Path]:
-    """A scratch folder for `open_source`, where no run's own folder serves."""
-    with TemporaryDirectory(prefix="outliers-") as folder:
-        yield Path(folder)
-
-
 def open_source(source: Source, spool: Path) -> Snapshot:
     """`spool` is a scratch folder that must outlive the snapshot."""
     spool = Path(mkdtemp(dir=spool))
+    skipped: list[str] = []
     if source.database:
-        from .database import spool_query
+        from .databases import database_at
         from .formats.parquet import ParquetSnapshot
 
-        files = spool_query(source.database, str(source.query), spool)
+        database = database_at(source.database)
+        files = database.spool(str(source.query), spool)
         snapshot: Snapshot = ParquetSnapshot(files, name_files=False)
+        local = [database.file] if database.file else []
     else:
         path = local_path(str(source.path))
-        files = local_files(path) if path else download(str(source.path), spool)
+        files = local_files(path, skipped) if path else download(str(source.path), spool, skipped)
         with explaining(f"Cannot read {path or 'the download'}"):
-            snapshot = _read_files(files, source, spool)
+            snapshot = _read_files(files, source, spool, skipped)
+        local = [file.path for file in files] if path else []
+
     if len(snapshot.schema) > limits.COLUMNS:
         raise OutlierError(
             f"The source has {len(snapshot.schema):,} columns. The limit is {limits.COLUMNS:,}."
@@ -54,16 +61,36 @@ def open_source(source: Source, spool: Path) -> Snapshot:
     if len(set(snapshot.schema.names)) < len(snapshot.schema):
         raise OutlierError("The source has two columns of the same name.")
     if snapshot.dialect.format == "csv":
-        decimal = source.decimal or find_decimal(snapshot.batches(), snapshot.dialect.delimiter)
-        snapshot.dialect = replace(snapshot.dialect, decimal=decimal)
-        if decimal == ",":
+        snapshot.dialect = with_number_styles(snapshot.dialect, snapshot.batches(), source)
+        if snapshot.dialect.decimal == ",":
             snapshot.notes = [*snapshot.notes, "Numbers have decimal commas."]
+    if skipped:
+        snapshot.warnings = [f"Files in the source that were not read: {listed(skipped)}."]
     snapshot.files, snapshot.fingerprint = files, _fingerprint(files)
+    snapshot.mode = _mode(local)
     return snapshot
 
 
-def _read_files(packed: list[File], source: Source, spool: Path) -> Snapshot:
-    files = [plain for file in packed for plain in unpack(file, spool)]
+def with_retries(opening: Callable[[], T]) -> T:
+    """Tries again after a lost connection, a time-out or a busy server."""
+    for seconds in RETRY_SECONDS:
+        with suppress(TransientError):
+            return opening()
+        time.sleep(within_deadline(seconds))
+    return opening()
+
+
+def _mode(paths: list[Path]) -> int:
+    """Withholds all permissions from the group, or from others, if they cannot read every file."""
+    shared = reduce(and_, (path.stat().st_mode for path in paths), 0o777)
+    return 0o700 | (0o070 if shared & stat.S_IRGRP else 0) | (0o007 if shared & stat.S_IROTH else 0)
+
+
+def _read_files(packed: list[File], source: Source, spool: Path, skipped: list[str]) -> Snapshot:
+    files = [plain for file in packed for plain in unpack(file, spool, skipped)]
+    if filled := [file for file in files if file.start()]:  # a logger's newest file may be empty
+        skipped += [f"{file.name} (empty)" for file in files if not file.start()]
+        files = filled
     formats = [source.format or _format_of(file) for file in files]
     for file, kind in zip(files, formats, strict=True):
         if kind != formats[0]:
@@ -73,8 +100,6 @@ def _read_files(packed: list[File], source: Source, spool: Path) -> Snapshot:
         from .formats.parquet import ParquetSnapshot
 
         return ParquetSnapshot(files, name_files=len(files) > 1)
-    # A logger's newest file may still be empty.
-    files = [file for file in files if file.path.stat().st_size] or files[:1]
     parts = [(file.name, _read_file(file, formats[0], source, spool)) for file in files]
     snapshot = JoinedSnapshot(parts) if len(parts) > 1 else parts[0][1]
     own = extensions(files[0].name)[0]

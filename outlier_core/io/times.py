@@ -43,7 +43,7 @@ class TimeReader:
     """Takes a time column batch by batch."""
 
     def __init__(self, spec: Time, dialect: Dialect) -> None:
-        self.spec, self.dialect = spec, dialect
+        self.spec, self.dialect = spec, dialect.of(spec.columns[0])
         self.format = "epoch_s" if spec.format == "%s" else spec.format
         """A strptime format or a unit. None for the usual spellings."""
         self._begun = False
@@ -169,7 +169,16 @@ class TimeReader:
         for other in others:
             only_best, only_other = real[best] & ~real[other], real[other] & ~real[best]
             differ = real[other] & (days[best] != days[other])
-            if differ.any() and counts[only_best].sum() <= 3 * counts[only_other].sum():
+            votes = counts[only_best].sum()
+            # A few cells decide only if they continue a run of days that the other order scatters.
+            is_decided = votes > 3 * counts[only_other].sum() and (
+                5 * votes >= counts.sum()
+                or (
+                    spans.get(best, 0) < max(spans.get(other, 0), 31 * DAY)
+                    and _is_a_run(days[best][real[best]])
+                )
+            )
+            if differ.any() and not is_decided:
                 if 10 * counts.sum() < self._read:
                     return None
                 one, two, year = _date_parts(dates[differ][0])
@@ -178,6 +187,11 @@ class TimeReader:
                     "day and month, and the column does not decide it."
                 )
         return best
+
+
+def _is_a_run(days: Ints) -> bool:
+    gaps = np.diff(np.sort(days))
+    return bool(len(gaps) and gaps.max() <= 4 * np.median(gaps))
 
 
 def _date_parts(open_date: Ints) -> tuple[Ints, Ints, Ints]:

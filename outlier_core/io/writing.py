@@ -1,21 +1,19 @@
-"""Fits cleaned batches to a destination's format, and writes them."""
+"""Chooses how a file is written, and writes it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import IO
 
 import pyarrow as pa
 
-from ..config.dataset import Dataset
 from ..config.source import Format
 from ..model.errors import ConfigError, Problem
-from ..stages.retype import converted, converters, time_converter
 from .files import FORMATS, extensions
 from .packing import packed
-from .snapshot import Dialect, Envelope, Snapshot
+from .snapshot import Dialect, Envelope
 
 _WRITABLE = sorted(FORMATS.keys() - {".xls", ".xlsb", ".xlsm", ".ods"})
-_JSON = ("json", "jsonl", "geojson")
+_PLAIN_JSON = {"json", "jsonl"}
 
 
 def dialect_for(name: str, wish: Format | None, source: Dialect) -> Dialect:
@@ -29,38 +27,18 @@ def dialect_for(name: str, wish: Format | None, source: Dialect) -> Dialect:
         raise _refusal(f"{kind} files are compressed already. Leave out {packing}.")
     dialect = replace(source, format=kind, extension=own + packing)
     if kind != source.format:
-        dialect = replace(dialect, delimiter=",", envelope=Envelope())
-    if kind == "csv" != source.format:
+        records = source.envelope.records if {kind, source.format} == _PLAIN_JSON else ()
+        dialect = replace(dialect, delimiter=",", envelope=Envelope(records=records))
+    if (kind == "csv") != (source.format == "csv"):
         dialect = replace(dialect, decimal=".")
     if not is_same and (own in (".tsv", ".tab") or (own == ".csv" and dialect.delimiter != ";")):
         dialect = replace(dialect, delimiter="," if own == ".csv" else "\t")
     return dialect
 
 
-def typed(
-    batches: Iterable[pa.RecordBatch], source: Snapshot, dataset: Dataset, kind: Format | None
-) -> Iterator[pa.RecordBatch]:
-    """The batches with the types that this format should have. None stands for a database."""
-    holds_mixed = kind in ("excel", *_JSON)
-    convert = {}
-    if kind != "csv" and (source.dialect.format == "csv" or not holds_mixed):
-        is_typed = source.dialect.format == "parquet"
-        roles = dataset.model_copy(update={"columns": [], "geo": []}) if is_typed else dataset
-        convert = converters(source, roles, source.schema.names)
-        if dataset.time and not is_typed and kind not in _JSON:
-            convert |= time_converter(source, dataset.time)
-    return (converted(batch, convert) if convert else batch for batch in batches)
-
-
 def write_file(
-    batches: Iterable[pa.RecordBatch],
-    raw: IO[bytes],
-    name: str,
-    dialect: Dialect,
-    source: Snapshot,
-    dataset: Dataset,
+    batches: Iterable[pa.RecordBatch], raw: IO[bytes], name: str, dialect: Dialect
 ) -> None:
-    batches = typed(batches, source, dataset, dialect.format)
     if dialect.format == "csv":
         from .formats.delimited_writer import write_delimited as write
     elif dialect.format == "parquet":
@@ -68,10 +46,8 @@ def write_file(
     elif dialect.format == "excel":
         from .formats.excel_writer import write_excel as write
     else:
-        from .formats.records_writer import placed
         from .formats.records_writer import write_records as write
 
-        batches = (placed(batch, dialect, dataset.geo) for batch in batches)
     with packed(raw, name) as stream:
         write(batches, stream, dialect)
 

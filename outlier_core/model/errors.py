@@ -18,7 +18,7 @@ class OutlierError(Exception):
     exit_code = 3
 
 
-class PassingError(OutlierError):
+class TransientError(OutlierError):
     """A fault that may be gone on the next try, such as a time-out or an HTTP 503."""
 
 

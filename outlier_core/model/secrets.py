@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote
 
 _USER_INFO = re.compile(r"(?<=://)[^\s/]*(?::\S*)?@")
-_QUERY = re.compile(r"(://[^\s?]*)\?[^\s'\"]*=[^\s'\"]*")
+_QUERY = re.compile(r"(://[^\s?]*)\?[^\s'\"]+")
 _PASSWORD = re.compile(r"://[^\s/:]*:(\S+)@")
 SECRET_WORD = re.compile("pass|pwd|secret|token|key|credential|auth|sig", re.IGNORECASE)
 _SHORTEST = 4  # hiding a shorter secret wherever it appears would garble ordinary text
@@ -16,6 +16,9 @@ def remember(secret: str, stand_in: str = "***") -> None:
     """From now on, have `redact` hide this text wherever it appears."""
     if len(secret) >= _SHORTEST:
         _stand_ins[secret] = _stand_ins[unquote(secret)] = stand_in
+    # Drivers also quote a URL without its scheme.
+    if len(rest := secret.partition("://")[2].partition("?")[0]) > 2 * _SHORTEST:
+        _stand_ins.setdefault(rest, stand_in)
 
 
 def remembered() -> dict[str, str]:
@@ -23,7 +26,8 @@ def remembered() -> dict[str, str]:
 
 
 def has_credentials(url: str) -> bool:
-    return bool(_USER_INFO.search(url) or SECRET_WORD.search(url.partition("?")[2]))
+    query = url.partition("?")[2] if url.startswith("http") or "=" in url else ""
+    return bool(_USER_INFO.search(url) or SECRET_WORD.search(query) or (query and "=" not in query))
 
 
 def remember_password(url: str) -> None:

@@ -5,14 +5,14 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Record(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
 
-class Check(Record):
+class Outcome(Record):
     """One validation check or gate."""
 
     kind: Literal["validation", "gate"]
@@ -53,6 +53,8 @@ class Shape(Record):
     types: dict[str, str]
     columns: dict[str, ColumnShape]
     groups: list[str] = Field(default_factory=list)
+    measured: list[str] = Field(default_factory=list)
+    """The source's columns that were read as numbers."""
 
 
 class Drift(Record):
@@ -102,7 +104,12 @@ class Summary(Record):
     """A sentence each for the worst of those, new ones first."""
     causes: dict[str, int] = Field(default_factory=dict)
     """Flagged rows by cause."""
-    checks: list[Check] = Field(default_factory=list)
+    grades: dict[str, int] = Field(default_factory=dict)
+    """Flagged values by grade."""
+    warnings: list[str] = Field(default_factory=list)
+    """Sentences on what needs attention, though it fails no check."""
+
+    checks: list[Outcome] = Field(default_factory=list)
     drift: Drift | None = None
     untested: list[Untested] = Field(default_factory=list)
     models: list[PickedModel] = Field(default_factory=list)
@@ -118,3 +125,11 @@ class Summary(Record):
     timings: dict[str, float] = Field(default_factory=dict)
     """Seconds by stage."""
     paths: Paths = Field(default_factory=Paths)
+
+    @property
+    def has_drifted(self) -> bool:
+        return self.drift is not None and self.drift.state == "drifted"
+
+    @property
+    def failed_checks(self) -> list[Outcome]:
+        return [check for check in self.checks if not check.passed]

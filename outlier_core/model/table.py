@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..stats.grouped import offsets_of
 from .arrays import NO_TIME, Floats, Ints, Mask
 
 
@@ -111,6 +110,18 @@ class Table:
         object.__setattr__(table, "columns", self.columns | columns)
         return table
 
+    def take(self, rows: Ints) -> "Table":
+        """The parsed values of some rows, which rise. The groups keep their numbers."""
+        columns = {
+            name: replace(
+                it, values=it.values[rows], filled=None if it.filled is None else it.filled[rows]
+            )
+            for name, it in self.columns.items()
+        }
+        time = self.time and Times(self.time.utc[rows], self.time.zone)
+        groups = self.groups and Groups(self.groups.codes[rows], self.groups.keys)
+        return Table(len(rows), columns, time, groups, source_rows=self.numbered(rows))
+
     def in_order(self, wanted: Mask) -> tuple[Ints | None, Ints]:
         """The wanted rows by group and time (None: all, as they stand), and the groups' offsets."""
         if wanted.all():
@@ -144,7 +155,7 @@ class Table:
         if self.groups is None:
             return np.array([0, self.size])
         sizes = np.bincount(self.groups.codes, minlength=self.group_count)
-        return offsets_of(sizes)
+        return np.append(0, sizes.cumsum())
 
     @cached_property
     def order(self) -> Ints | None:

@@ -1,1 +1,1 @@
-"""The order of the stages, written once for the command line, Prefect and a cluster."""
+"""The stages of a run, each from one frozen value to the next. Start reading at run.py."""

@@ -1,6 +1,8 @@
 """Tells each `notify` address what has happened since it was last told."""
 
 import hashlib
+import re
+from contextlib import suppress
 
 from ..config.notify import sender_for
 from ..model.summary import Summary
@@ -10,7 +12,7 @@ from ..store.runs import RunStore
 
 _MARKER = "alerts"
 _MISSED_RUNS = 200
-_EVENTS_SHOWN = 5
+_MOST_CHARACTERS, _FEWEST_CHARACTERS = 1800, 450
 
 
 def send_alerts(store: RunStore, latest: Summary, urls: list[str]) -> int:
@@ -32,13 +34,19 @@ def send_alerts(store: RunStore, latest: Summary, urls: list[str]) -> int:
             failures += 1
         else:
             told[address] = {"run": latest.run_id, "state": state}
-    store.set_marker(_MARKER, told)
+    with suppress(OSError):
+        store.set_marker(_MARKER, told)
     return failures
 
 
 def _state(run: Summary) -> str:
     """A dataset that fails for another reason than before is in another state."""
-    return ", ".join([run.status, *sorted(check.name for check in run.checks if not check.passed)])
+    reasons = sorted(check.name for check in run.failed_checks)
+    if run.error:  # its numbers, such as ports and lines, change while its cause stays
+        reasons.append(hashlib.sha256(re.sub(r"\d+", "", run.error).encode()).hexdigest()[:8])
+    return ", ".join(
+        [run.status, *reasons, *["drifted"] * (run.status == "passed" and run.has_drifted)]
+    )
 
 
 def _news(run: Summary, state_before: str) -> str | None:
@@ -47,28 +55,42 @@ def _news(run: Summary, state_before: str) -> str | None:
         return "failed" if run.status == "failed" else "could not run"
     new = run.recent_outliers if run.new_outliers is None else run.new_outliers
     outliers = f"has {counted(new, 'new outlier')}" if new else ""
-    return " and ".join(filter(None, ["recovered" if changed else "", outliers])) or None
+    turn = ("drifted" if run.has_drifted else "recovered") if changed else ""
+    return " and ".join(filter(None, [turn, outliers])) or None
 
 
 def _send(url: str, events: list[tuple[str, Summary]]) -> bool:
-    """One message for all the events, newest first."""
+    """One message for all the events, newest first, cut to a size that the address takes."""
+    if not (sender := sender_for(url)):
+        return False
     headline, run = events[0]
-    parts = [_describe(run)]
-    parts += [
-        f"Earlier, at {run.started:%Y-%m-%d %H:%M} UTC, it {what}. {_describe(run)}"
-        for what, run in events[1:_EVENTS_SHOWN]
-    ]
-    if len(events) > _EVENTS_SHOWN:
-        parts.append(f"`outliers history` has {len(events) - _EVENTS_SHOWN} more earlier events.")
+    title = f"{run.dataset} {headline}"
     kind = (
         "failure" if run.status != "passed" else "success" if "recovered" in headline else "warning"
     )
-    sender = sender_for(url)
-    title, body = f"{run.dataset} {headline}", "\n\n".join(parts)
-    return bool(sender and sender.notify(body, title, kind, body_format="text"))
+    room = min(_MOST_CHARACTERS, *(service.body_maxlen for service in sender)) - len(title)
+    # An address may refuse a message for a limit that is not known, so a short one is tried too.
+    bodies = dict.fromkeys(_body(events, size) for size in (room, min(room, _FEWEST_CHARACTERS)))
+    return any(sender.notify(body, title, kind, body_format="text") for body in bodies)
 
 
-def _describe(run: Summary) -> str:
-    failed = [f"Failed {check.name}: {check.message}" for check in run.checks if not check.passed]
-    lines = [verdict(run), run.error, *failed[:10], *(f"- {line}" for line in run.worst)]
-    return "\n".join(filter(None, [*lines, run.paths.report and f"Report: {run.paths.report}"]))
+def _body(events: list[tuple[str, Summary]], room: int) -> str:
+    (_, run), earlier = events[0], events[1:]
+    lines = [
+        verdict(run),
+        run.error,
+        *(f"Failed {it.name}: {it.message}" for it in run.failed_checks),
+    ]
+    lines += [*run.warnings, *(f"- {line}" for line in run.worst)]
+    lines += [
+        f"Earlier, at {run.started:%Y-%m-%d %H:%M} UTC, it {what}. {verdict(run)}"
+        for what, run in earlier
+    ]
+    link, more = (
+        f"\nReport: {run.paths.report}" * bool(run.paths.report),
+        "\n… The report and `outliers history` have more.",
+    )
+    text = "\n".join(filter(None, lines))
+    if len(text + link) > room:
+        text = text[: max(room - len(link + more), room // 3)] + more
+    return (text + link)[:room]

@@ -1,47 +1,82 @@
 """Puts a run's results into the numbers and sentences that are stored."""
 
 import platform
+from collections import Counter
 from functools import cache
 from importlib.metadata import version
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from ..io.cells import is_number, is_text
 from ..io.numbers import parse_numbers
 from ..io.snapshot import Snapshot
-from ..model.summary import ColumnShape, Shape
+from ..model.arrays import Ints, Mask, distinct
+from ..model.finding import Findings, codes_of, firsts, indices
+from ..model.secrets import redact
+from ..model.summary import ColumnShape, Shape, Summary
+from ..model.terms import ACCEPTED, Grade
 from ..report.profile.distribution import Distribution
 from .examine import Examined
+from .stage import Run
 
 _WORST = 5
 _DECILES_TO_DEVIATION = 2.563
 
 
-def counts(examined: Examined) -> dict[str, Any]:
+def begun(run: Run) -> Summary:
+    """What is known of a run before it has done anything."""
+    source = run.dataset.source
+    assert source
+    return Summary(
+        dataset=run.name,
+        run_id=run.id,
+        status="error",
+        exit_code=3,
+        dry_run=run.dry_run,
+        started=run.started,
+        source=redact(source.path or source.database or ""),
+        config=run.config.written(run.name),
+        versions=versions(),
+    )
+
+
+def counts(examined: Examined, findings: Findings, recent: Mask) -> dict[str, Any]:
     """The summary's fields that follow from the findings."""
-    findings, patch = examined.findings, examined.patch
-    action = findings["action"]
-    real = findings[action != "accepted"]
+    patch, outliers = examined.patch, findings.is_outlier
     # Raw values that resampling kept out have no row, and their key stands in for it.
-    rows = real["row"].fillna(pd.Series(-1 - pd.factorize(real["key"])[0], real.index))
-    recent = real[real["recent"]]
-    coded = sum(len(cells) for cells in examined.coded_missing.values())
+    rows = findings.row.copy()
+    rows[~findings.in_table] = -1 - codes_of(findings.key[~findings.in_table])
+
+    def count(which: Mask | Ints) -> int:
+        return len(distinct(rows[which]))
+
+    coded = sum(map(len, examined.coded_missing.values()))
+    recent = recent & outliers
+    new = recent & findings.is_new
+    ranked = np.lexsort((findings.grade != "fault", ~outliers))
+    grades = Counter(
+        findings.grade[ranked[firsts(rows[ranked], findings.subject[ranked])]].tolist()
+    )
     return {
         "rows_read": examined.rows_read,
         "rows_checked": examined.whole.rows,
         "outlier_rows": len(patch.flagged),
-        "accepted_rows": findings["row"][action == "accepted"].nunique(),
+        "accepted_rows": count(findings.action == ACCEPTED),
         "dropped_rows": len(patch.dropped),
         "changed_values": sum(len(edit.rows) for edit in patch.edits.values()) - coded,
-        "excluded_values": int((action == "excluded").sum()),
+        "excluded_values": int(np.count_nonzero(~findings.in_table)),
         "untested_values": examined.whole.untested,
-        "recent_outliers": rows[real["recent"]].nunique(),
-        "new_outliers": rows[real["new"] & real["recent"]].nunique(),
-        "causes": rows.groupby(real["cause"]).nunique().to_dict(),
-        "worst": _worst(recent[recent["new"]] if recent["new"].any() else recent),
+        "recent_outliers": count(recent),
+        "new_outliers": count(new),
+        "causes": {
+            cause: count(at[outliers[at]])
+            for cause, at in sorted(indices(findings.cause).items())
+            if outliers[at].any()
+        },
+        "grades": {grade: grades[grade] for grade in get_args(Grade)},
+        "worst": _worst(findings, new if new.any() else recent),
         "untested": examined.untested,
         "models": examined.models,
     }
@@ -61,6 +96,7 @@ def shape_of(examined: Examined, snapshot: Snapshot) -> Shape:
         types=_kinds(snapshot),
         columns={name: column(name, examined.distributions.get(name)) for name in recent.readings},
         groups=recent.groups,
+        measured=examined.opened.plan.source.columns or [],
     )
 
 
@@ -70,11 +106,16 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in packages}
 
 
-def _worst(findings: pd.DataFrame) -> list[str]:
-    leading = findings.loc[findings["severity"].nlargest(20 * _WORST).index]
+def _worst(findings: Findings, which: Mask) -> list[str]:
+    """One sentence an episode, faults first."""
+    at = np.flatnonzero(which)
+    at = at[np.lexsort((-findings.severity[at], findings.grade[at] != "fault"))]
+    leading = findings[at[firsts(findings.episode[at])[:_WORST]]]
     return [
-        f"{line.subject or 'row'} at {line.key}: {line.reason}"
-        for line in leading.drop_duplicates(["key", "subject"])[:_WORST].itertuples()
+        f"{subject or 'row'} at {key}: {reason}{' (suspect)' * (grade == 'suspect')}"
+        for subject, key, reason, grade in zip(
+            leading.subject, leading.key, leading.reason, leading.grade, strict=True
+        )
     ]
 
 
@@ -84,7 +125,7 @@ def _kinds(snapshot: Snapshot) -> dict[str, str]:
     kinds = {}
     for name, kind in zip(snapshot.schema.names, snapshot.schema.types, strict=True):
         if is_text(kind):
-            values, invalid = parse_numbers(head[name], snapshot.dialect)
+            values, invalid = parse_numbers(head[name], snapshot.dialect.of(name))
             numbers, texts = np.count_nonzero(~np.isnan(values)), np.count_nonzero(invalid)
             kinds[name] = "text" if texts > numbers else "number" if numbers else "empty"
         elif is_number(kind):

@@ -1,41 +1,66 @@
-"""Checks and cleans one partition of whole groups. A local run has just one."""
+"""The stages that hold a table. They work on whole groups: all, or a cluster's partition."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from attrs import evolve, frozen
 
 from ..io.snapshot import Snapshot
 from ..model.arrays import NO_TIME, Ints
-from ..model.results import Patch, Remark, Trial, with_excluded
+from ..model.finding import Findings
+from ..model.patch import Patch
 from ..model.summary import PickedModel, Untested
 from ..model.table import Times
 from ..report.profile.distribution import Distribution
 from ..report.profile.scores import ScoreProfile, profile_scores
 from ..report.profile.table import Profile, profile_table
-from ..stages.clean import clean
-from ..stages.detect import detect
+from ..stages import clean as cleaning
+from ..stages import detect as detection
+from ..stages import prepare
 from ..stages.grid import Grid
 from ..stages.plan import Plan
+from ..stages.prepare import Prepared
 from ..stages.resample import resample_cleaned
-from ..stages.timeline import Span
+from ..stages.timeline import Remark, Span
 from ..validation.tally import Tally
 from .opening import Opened
-from .prepare import Prepared, prepare, trusted_table
-from .runner import Runner
+from .stage import Result, stage
 
 
-@dataclass(frozen=True)
-class Examined:
+@frozen(repr=False)
+class Loaded(Result):
+    opened: Opened
+    prepared: Prepared
+
+
+@frozen(repr=False)
+class Detected(Result):
+    loaded: Loaded
+    detection: detection.Detection
+    scores: list[ScoreProfile]
+
+
+@frozen(repr=False)
+class Cleaned(Result):
+    detected: Detected
+    findings: Findings
+    patch: Patch
+
+
+@frozen(repr=False)
+class Examined(Result):
     """All that is known of some groups once their table is gone."""
 
+    opened: Opened
     rows_read: int
     newest: pd.Timestamp | None
-    findings: pd.DataFrame
-    """With a column `recent`: whether the finding is within `check_last`."""
-    outvoted: pd.DataFrame
+    since: int
+    """The earliest time within `check_last`."""
+    findings: Findings
+    outvoted: Findings
     patch: Patch
     coded_missing: dict[str, Ints]
     profile: Profile
@@ -48,72 +73,101 @@ class Examined:
     remarks: list[Remark]
     resampled: Snapshot | None
 
+    @property
+    def checked(self) -> Snapshot:
+        """The cells of the table that was checked."""
+        is_resampled = self.opened.plan.resamples_first
+        return self.resampled if self.resampled and is_resampled else self.opened.snapshot
 
-def examine(
-    opened: Opened, runner: Runner, groups: pa.Table | None = None, span: Span | None = None
-) -> Examined:
-    """For a partition, give its `groups` and the whole dataset's `span`."""
-    plan, dataset = opened.plan, opened.plan.checked
-    prepared = prepare(opened.snapshot, plan, runner, groups, span)
-    table, cells = prepared.table, prepared.snapshot
-    scores: list[ScoreProfile] = []
 
-    def observe(trial: Trial) -> None:
-        scores.append(profile_scores(trial, table, dataset))
+@stage
+def load(opened: Opened, groups: pa.Table | None = None, span: Span | None = None) -> Loaded:
+    """Parses the columns in use, and sets invalid cells and sentinels aside."""
+    return Loaded(opened.run, opened, prepare.loaded(opened.snapshot, opened.plan, groups, span))
 
-    found = runner.stage(
-        "detect",
-        lambda: detect(
-            table, cells, dataset, prepared.screened, trusted_table(opened.reference, plan), observe
-        ),
+
+@stage
+def resample(loaded: Loaded) -> Loaded:
+    """Puts the readings on the config's grid, if it has one that comes before detection."""
+    plan = loaded.opened.plan
+    return (
+        evolve(loaded, prepared=prepare.resampled(loaded.prepared, plan))
+        if plan.resamples_first
+        else loaded
     )
-    findings, patch = runner.stage("clean", lambda: clean(table, found.findings, dataset))
-    resampled, remarks = cells if plan.resamples_first else None, prepared.remarks
+
+
+@stage
+def detect(loaded: Loaded) -> Detected:
+    """Runs the detectors, and applies the vote and what has been accepted."""
+    opened, table, scores = loaded.opened, loaded.prepared.table, []
+    dataset = opened.plan.checked
+    found = detection.detect(
+        loaded.prepared,
+        dataset,
+        opened.reference,
+        lambda trial: scores.append(profile_scores(trial, table, dataset)),
+    )
+    return Detected(loaded.run, loaded, found, scores)
+
+
+@stage
+def clean(detected: Detected) -> Cleaned:
+    """Works out what becomes of each flagged value."""
+    table, dataset = detected.loaded.prepared.table, detected.loaded.opened.plan.checked
+    return Cleaned(
+        detected.run, detected, *cleaning.clean(table, detected.detection.findings, dataset)
+    )
+
+
+@stage
+def profile(cleaned: Cleaned) -> Examined:
+    """Reduces the table to what gates and reports need, and resamples it if that comes last."""
+    detected, findings, patch = cleaned.detected, cleaned.findings, cleaned.patch
+    opened, prepared, found = detected.loaded.opened, detected.loaded.prepared, detected.detection
+    plan, dataset, table = opened.plan, opened.plan.checked, prepared.table
+
+    resampled, remarks = prepared.snapshot if plan.resamples_first else None, prepared.remarks
     if dataset.resample and not plan.resamples_first:
-        first = prepared.span.start
-        result = runner.stage(
-            "resample", lambda: resample_cleaned(table, cells, plan.source, first, findings, patch)
+        result = resample_cleaned(
+            table, prepared.snapshot, plan.source, prepared.span.start, findings, patch
         )
         resampled, remarks = result.snapshot, remarks + result.remarks
-    profile = runner.timed(
-        "profile", lambda: profile_table(table, findings, patch, scores, dataset)
-    )
 
+    reduced = profile_table(table, findings, patch, detected.scores, dataset)
     whole = recent = Tally.of(table, findings, found.untested, dataset, np.ones(table.size, bool))
     # Directions have no level to drift from: 359 and 1 are neighbours.
     drifting = [name for name in dataset.columns or [] if name not in dataset.circular]
-    distributions = {name: profile.distribution(name) for name in drifting}
+    distributions = {name: reduced.distribution(name) for name in drifting}
     since = _start_of_recent(prepared, plan)
     if table.time and since != NO_TIME:
         within = table.time.utc >= since
         recent = Tally.of(table, findings, found.untested, dataset, within)
         distributions = {n: Distribution.of(table.columns[n].values[within]) for n in drifting}
 
-    def numbered(lines: pd.DataFrame) -> pd.DataFrame:
-        return lines.assign(row=pd.array(table.numbered(lines["row"].to_numpy()), "Int64"))
-
-    everything = with_excluded(numbered(findings), prepared.excluded)
-    utc = everything["time"].array.asi8
-    dated = table.time and prepared.span.newest != NO_TIME
+    newest = None
+    if table.time and prepared.span.newest != NO_TIME:
+        newest = table.time.stamps(np.array([prepared.span.newest]))[0]
     return Examined(
+        cleaned.run,
+        opened,
         rows_read=prepared.rows_read,
-        newest=table.time.stamps(np.array([prepared.span.newest]))[0]
-        if table.time and dated
-        else None,
-        findings=everything.assign(recent=(utc >= since) | (utc == NO_TIME)),
-        outvoted=numbered(found.outvoted),
+        newest=newest,
+        since=since,
+        findings=Findings.joined(
+            [replace(findings, row=table.numbered(findings.row)), prepared.excluded]
+        ),
+        outvoted=replace(found.outvoted, row=table.numbered(found.outvoted.row)),
         patch=patch.renumbered(table.numbered),
         coded_missing={name: table.numbered(rows) for name, rows in table.coded_missing.items()},
-        profile=profile,
+        profile=reduced,
         whole=whole,
         recent=recent,
         distributions=distributions,
         untested=[
-            Untested(
-                detector=gap.detector, subject=", ".join(gap.columns), reason=why, values=count
-            )
-            for gap in found.untested
-            for why, count in gap.reasons.items()
+            Untested(detector=it.detector, subject=", ".join(it.columns), reason=why, values=count)
+            for it in found.untested
+            for why, count in it.reasons.items()
         ],
         models=found.models,
         remarks=remarks,

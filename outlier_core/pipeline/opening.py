@@ -1,68 +1,100 @@
 """Everything that can be refused before any work is done. `outliers check` stops here."""
 
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
+
+from attrs import frozen
 
 from ..config.checks import PanderaSchema
 from ..config.file import Config
-from ..io.destinations import Target
+from ..io import sources
+from ..io.scratch import scratch_folder
 from ..io.snapshot import Snapshot
-from ..io.sources import open_source, temporary_spool
+from ..io.targets.base import Target
+from ..model.deadline import until
 from ..model.errors import ConfigError, OutlierError, Problem, explained
+from ..model.table import Table
 from ..stages.plan import Plan, check_flag_column, make_plan, resampled_names
+from ..stages.reference import read_reference
+from ..store.runs import restrict
 from ..validation.drift import FEWEST_RUNS
-from .prepare import open_reference
-from .publish import safe_target
+from ..validation.outside import load_schema
+from .destination import safe_target
+from .stage import Result, Run, stage
 
 
-@dataclass(frozen=True)
-class Opened:
+@frozen(repr=False)
+class Scanned:
+    """A source that `scan` has opened already, and what it assumed."""
+
+    snapshot: Snapshot
+    notes: Sequence[str]
+
+
+@frozen(repr=False)
+class Opened(Result):
     snapshot: Snapshot
     plan: Plan
-    reference: tuple[Snapshot, Plan] | None
+    reference: Table | None
     target: Target
+    signature: str | None
+    """The destination's, where it had to be known."""
+    notes: Sequence[str]
 
 
-def open_dataset(
-    config: Config, name: str, spool: Path, day: date, snapshot: Snapshot | None = None
-) -> Opened:
-    dataset = config.datasets[name]
+@stage
+def open_source(run: Run, scanned: Scanned | None = None) -> Opened:
+    """Fetches the source, matches the config to its columns, and checks the destination."""
+    shutil.rmtree(run.spool, ignore_errors=True)  # an earlier try may have left some
+    run.spool.mkdir(0o700)
+    opened = _opened(run, run.spool, scanned)
+    restrict(opened.snapshot.mode, run.store.folder, run.draft)
+    if not run.dry_run:
+        opened.target.tidy()
+    return opened
+
+
+def check_dataset(config: Config, name: str) -> Opened | OutlierError:
+    """The dataset as a run would open it, or why it cannot be opened. Writes nothing."""
+    run = Run(config, name, datetime.now(UTC))
+    try:
+        with scratch_folder() as spool, until(run.deadline):
+            return sources.with_retries(lambda: _opened(run, spool, None))
+    except ConfigError as error:
+        return explained(config.placed(name, error))
+    except Exception as error:
+        return explained(error)
+
+
+def _opened(run: Run, spool: Path, scanned: Scanned | None) -> Opened:
+    dataset = run.dataset
     assert dataset.source
-    snapshot = snapshot or open_source(dataset.source, spool)
+    snapshot = scanned.snapshot if scanned else sources.open_source(dataset.source, spool)
     problems: list[Problem] = []
     with _noting(problems):
-        target = safe_target(config, name, snapshot.dialect, day)
-    with _noting(problems):
         if isinstance(dataset.output_schema, PanderaSchema):
-            from ..validation.outside import load_schema
-
             load_schema(dataset.output_schema)
     with _noting(problems):
-        plan = make_plan(snapshot, dataset)
+        plan = make_plan(snapshot, dataset, remembered=run.store.measured_before())
         names = resampled_names(plan.source) if dataset.resample else snapshot.schema.names
         check_flag_column(dataset.flag_column, names)
-        reference = open_reference(plan, spool)
+        reference = read_reference(plan, spool)
+        if plan.source.geo:
+            snapshot.dialect = replace(snapshot.dialect, point=plan.source.geo[0].columns)
+    with _noting(problems):
+        target, signature = safe_target(run, snapshot)
     if dataset.fail_if.drift and (dataset.keep_runs or FEWEST_RUNS) < FEWEST_RUNS:
         problems.append(
             Problem(("keep_runs",), f"Judging drift needs at least {FEWEST_RUNS} runs.")
         )
     if problems:
         raise ConfigError(*problems)
-    return Opened(snapshot, plan, reference, target)
-
-
-def check_dataset(config: Config, name: str) -> Opened | OutlierError:
-    """The dataset as a run would open it, or why it cannot be opened. Writes nothing."""
-    try:
-        with temporary_spool() as spool:
-            return open_dataset(config, name, spool, date.today())
-    except ConfigError as error:
-        return explained(config.placed(name, error))
-    except Exception as error:
-        return explained(error)
+    notes = [*(scanned.notes if scanned else ()), *snapshot.notes]
+    return Opened(run, snapshot, plan, reference, target, signature, notes)
 
 
 @contextmanager

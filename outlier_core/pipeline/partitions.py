@@ -1,28 +1,31 @@
 """Splits a dataset into partitions of whole groups, and merges what was found in each."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial, reduce
+from functools import reduce
 from operator import add, or_
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+from attrs import evolve, frozen
 
 from ..config.dataset import Dataset
 from ..config.source import Source
 from ..io.sources import open_source
 from ..model.arrays import distinct
-from ..model.results import Patch, Remark
+from ..model.finding import Findings
+from ..model.patch import Patch
 from ..model.summary import PickedModel, Untested
 from ..report.profile.distribution import Distribution
 from ..report.profile.table import merge_profiles
-from ..stages.load import load, survey
-from ..stages.timeline import Span
-from .examine import Examined, examine
+from ..stages import load as loading
+from ..stages.load import survey
+from ..stages.timeline import Remark, Span
+from .examine import Examined, clean, detect, load, profile, resample
 from .opening import Opened
-from .runner import Runner
+from .stage import Result, stage
 
 
 def can_split(dataset: Dataset) -> bool:
@@ -34,59 +37,65 @@ def can_split(dataset: Dataset) -> bool:
     return named or any(Path(source.path).rglob("*.parquet"))
 
 
-def examine_all(opened: Opened, runner: Runner, spool: Path) -> Examined:
-    if not runner.splits:
-        return examine(opened, runner)
-    keys, sizes = runner.each("survey", _survey, [opened])[0]
-    dataset, span = opened.plan.source, None
-    count = runner.part_count(int(sizes.sum()), len(dataset.numbers))
+@frozen(repr=False)
+class Partition(Result):
+    opened: Opened
+    number: int
+    groups: pa.Table
+    span: Span | None
+
+
+@stage
+def split(opened: Opened, part_count: Callable[[int, int], int]) -> list[Partition]:
+    """`part_count` says into how many parts a table of so many rows and columns should go."""
+    dataset = opened.plan.source
+    keys, sizes = survey(opened.snapshot, dataset)
+    count = part_count(int(sizes.sum()), len(dataset.numbers))
     # Neighbouring groups stay together, so that resampled parts follow each other in order.
     cuts = distinct(np.searchsorted(sizes.cumsum(), np.linspace(0, sizes.sum(), count + 1)[1:-1]))
     parts = [keys.take(part) for part in np.split(np.arange(len(keys)), cuts) if len(part)] or [
         keys
     ]
-    if dataset.resample or dataset.check_last:
-        span = reduce(or_, runner.each("span", partial(_span, opened), parts))
-    folder = spool / "resampled"
-    folder.mkdir()
-    work = partial(_examine_part, opened, span, folder)
-    results = runner.each("examine", work, list(enumerate(parts)))
-    if opened.plan.resamples_first:
-        starts = np.cumsum([0, *(result.whole.rows for result in results[:-1])])
-        results = [_shifted(result, start) for result, start in zip(results, starts, strict=True)]
-    resampled = open_source(Source(path=str(folder)), spool) if dataset.resample else None
-    return replace(_merged(results), resampled=resampled)
+    span = None
+    if dataset.time:
+        times = dataset.model_copy(update={"columns": [], "geo": [], "missing": {}})
+        span = reduce(or_, (Span.of(loading.load(opened.snapshot, times, part)) for part in parts))
+    return [Partition(opened.run, opened, at, part, span) for at, part in enumerate(parts)]
 
 
-def _survey(opened: Opened, runner: Runner) -> tuple[pa.Table, np.ndarray]:
-    return survey(opened.snapshot, opened.plan.source)
-
-
-def _span(opened: Opened, groups: pa.Table, runner: Runner) -> Span:
-    times_only = opened.plan.source.model_copy(update={"columns": [], "geo": [], "missing": {}})
-    return Span.of(load(opened.snapshot, times_only, groups))
-
-
-def _examine_part(
-    opened: Opened, span: Span | None, folder: Path, part: tuple[int, pa.Table], runner: Runner
-) -> Examined:
-    number, groups = part
-    result = examine(opened, runner, groups, span)
+@stage
+def examine(partition: Partition) -> Examined:
+    """Loads, resamples, checks and cleans one partition."""
+    loaded = load(partition.opened, partition.groups, partition.span)
+    result = profile(clean(detect(resample(loaded))))
     if result.resampled:
         from pyarrow import parquet
 
+        (folder := partition.run.spool / "resampled").mkdir(exist_ok=True)
         table = pa.Table.from_batches(result.resampled.batches(), result.resampled.schema)
-        parquet.write_table(table, folder / f"{number:06}.parquet")
-    return replace(result, resampled=None)
+        parquet.write_table(table, folder / f"{partition.number:06}.parquet")
+    return evolve(result, resampled=None)
 
 
-def _shifted(result: Examined, start: int) -> Examined:
-    return replace(
-        result,
-        findings=result.findings.assign(row=result.findings["row"] + start),
-        outvoted=result.outvoted.assign(row=result.outvoted["row"] + start),
-        patch=result.patch.renumbered(lambda rows: rows + start),
+@stage
+def merge(opened: Opened, parts: list[Examined]) -> Examined:
+    """What was found in all partitions, as if there had been one."""
+    if opened.plan.resamples_first:
+        starts = np.cumsum([0, *(part.whole.rows for part in parts[:-1])])
+        parts = list(map(_shifted, parts, starts))
+    spool, resampled = opened.run.spool, None
+    if opened.plan.source.resample:
+        resampled = open_source(Source(path=str(spool / "resampled")), spool)
+    return evolve(_merged(parts), resampled=resampled)
+
+
+def _shifted(part: Examined, start: int) -> Examined:
+    findings, outvoted = (
+        replace(found, row=found.row + start * found.in_table)
+        for found in (part.findings, part.outvoted)
     )
+    patch = part.patch.renumbered(lambda rows: rows + start)
+    return evolve(part, findings=findings, outvoted=outvoted, patch=patch)
 
 
 def _merged(parts: list[Examined]) -> Examined:
@@ -102,11 +111,12 @@ def _merged(parts: list[Examined]) -> Examined:
             known = remarks.get(remark.subject, replace(remark, count=0))
             count, first = known.count + remark.count, min(known.first, remark.first)
             remarks[remark.subject] = Remark(remark.subject, count, first)
-    return Examined(
+    return evolve(
+        parts[0],
         rows_read=sum(part.rows_read for part in parts),
         newest=max((part.newest for part in parts if part.newest), default=None),
-        findings=_by_row([part.findings for part in parts]),
-        outvoted=_by_row([part.outvoted for part in parts]),
+        findings=Findings.joined(part.findings for part in parts).by_row(),
+        outvoted=Findings.joined(part.outvoted for part in parts).by_row(),
         patch=Patch.joined([part.patch for part in parts]),
         coded_missing=coded,
         profile=merge_profiles([part.profile for part in parts]),
@@ -125,9 +135,4 @@ def _merged(parts: list[Examined]) -> Examined:
             for (detector, subject, model), groups in models.items()
         ],
         remarks=list(remarks.values()),
-        resampled=None,
     )
-
-
-def _by_row(parts: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(parts).sort_values("row", kind="stable", ignore_index=True)

@@ -1,76 +1,72 @@
-"""The one commit point of a run, what it may replace, and how a crash around it is settled."""
+"""The one commit point of a run, how a crash around it is settled, and what follows it."""
 
-import os
 import shutil
 from contextlib import suppress
-from datetime import date
-from pathlib import Path
-
-import pandas as pd
 
 from ..config.file import Config
-from ..config.source import Destination, Source
-from ..io.destinations import Target, collides, target_of
-from ..io.snapshot import Dialect
-from ..model.errors import ConfigError, OutlierError, Problem
-from ..model.fields import is_url
+from ..config.source import Destination
+from ..io.destinations import place_of
+from ..io.targets.base import is_signed
+from ..model.errors import OutlierError
 from ..model.summary import Paths, Summary
-from ..report.page import write_page
-from ..report.run import Run
-from ..store.runs import RunStore, save_summary, start_of
+from ..report.page import write_error_page
+from ..store.runs import RunStore, restrict, save_summary
+from .alerts import send_alerts
+from .destination import relative_location
+from .reporting import Reported
+from .stage import stage
 
-_WRITTEN, _PUBLISHING = "written", "publishing"
-_STOPPED = OutlierError("The run was stopped before it finished. It published nothing.")
-
-
-def safe_target(config: Config, name: str, dialect: Dialect, day: date) -> Target:
-    """Where the cleaned data goes, unless writing there could destroy something."""
-    dataset, store = config.datasets[name], RunStore(config.output / name)
-    default = Destination(path=str(store.folder / f"cleaned{dialect.extension}"))
-    destination = dataset.destination or default
-    target = target_of(destination, dialect, day)
-    for other, keys in config.datasets.items():
-        claims: dict[str, Source | Destination | None] = {
-            "source": keys.source,
-            "reference": keys.reference,
-        }
-        if other != name:
-            claims["destination"] = keys.destination
-        for role, claim in claims.items():
-            if claim and collides(destination, claim):
-                raise _refusal(
-                    f"{target.location} is also the {role} of '{other}'. Choose another."
-                )
-    if dataset.destination is None:
-        return target
-    if destination.path and not is_url(destination.path):
-        path, output = Path(destination.path).resolve(), config.output.resolve()
-        owner, *inner = path.relative_to(output).parts if output in path.parents else ("",)
-        if owner in config.datasets and (owner != name or inner[:1] == ["runs"]):
-            raise _refusal(f"{target.location} is among the records of '{owner}'. Choose another.")
-    ours = store.marker(_WRITTEN).get(_identity(target, store), [])
-    if not (dataset.overwrite or destination.overwrite or target.signature() in [None, *ours]):
-        raise _refusal(
-            f"{target.location} exists, and this dataset's runs did not write it. "
-            "Choose another destination, or set 'overwrite: true' to replace it."
-        )
-    return target
+STOPPED = OutlierError("The run was stopped before it finished. It published nothing.")
+_PUBLISHING = "publishing"
 
 
-def publish(store: RunStore, draft: Path, summary: Summary, target: Target) -> Summary:
-    """Stores the run, swaps the staged output in, and marks the run published."""
-    written = store.marker(_WRITTEN)
-    # Until the swap is done, the destination may be either the old output or the new.
-    written[_identity(target, store)] = [
-        target.signature(),
-        target.staged_signature(summary.run_id),
-    ]
-    store.set_marker(_WRITTEN, written)
-    store.set_marker(_PUBLISHING, {"run": summary.run_id, "target": _identity(target, store)})
-    store.keep(draft, summary.model_copy(update={"published": False}))
-    target.commit(summary.run_id)
+@stage
+def publish(reported: Reported) -> Summary:
+    """Stores the run, swaps its output in if it passed, and sends alerts."""
+    run, summary, opened = reported.run, reported.summary, reported.opened
+    store, target = run.store, opened.target
+    save_summary(summary.model_copy(update={"published": False}), run.draft)
+    restrict(opened.snapshot.mode, *run.draft.rglob("*"))
+    if not summary.published:
+        if not run.dry_run:
+            target.discard(run.id)
+        store.keep(run.draft, summary)
+        return follow_up(run.config, summary)
+
+    place = relative_location(target, store.folder)
+
+    def record(signature: str) -> None:
+        # Until the swap is done, the destination may be either the old output or the new.
+        store.set_written(place, [opened.signature, signature])
+        store.set_marker(_PUBLISHING, {"run": run.id, "target": place})
+        if run.draft.exists():
+            store.keep(run.draft, summary)
+
+    target.commit(run.id, record)
     _mark_published(store, summary)
-    return summary
+    return follow_up(run.config, summary)
+
+
+def settle(config: Config, store: RunStore) -> Summary | None:
+    """Finds out whether a run that was stopped while publishing got as far as the swap.
+
+    Returns it if it did not.
+    """
+    pending, dataset = store.marker(_PUBLISHING), config.datasets.get(store.folder.name)
+    for summary in store.summaries([pending["run"]] if pending and dataset else []):
+        assert dataset
+        if summary.status != "passed" or summary.published:
+            continue
+        destination = dataset.destination or Destination(path=str(store.folder / pending["target"]))
+        target = place_of(destination, summary.started.astimezone().date())
+        if relative_location(target, store.folder) != pending["target"]:
+            continue
+        if not any(
+            is_signed(target.signature(), new) for new in store.written(pending["target"])[-1:]
+        ):
+            return record_error(store, summary, STOPPED)
+        _mark_published(store, summary)
+    return None
 
 
 def record_error(store: RunStore, summary: Summary, error: OutlierError) -> Summary:
@@ -82,61 +78,32 @@ def record_error(store: RunStore, summary: Summary, error: OutlierError) -> Summ
     draft = store.work / f"{summary.run_id}.error"
     try:
         draft.mkdir(parents=True)
-        write_page(Run(summary, None, pd.DataFrame(), pd.DataFrame(), None), [], draft)
+        write_error_page(summary, draft)
+        save_summary(summary, draft)
         shutil.rmtree(store.folder_of(summary), ignore_errors=True)
         store.keep(draft, summary)
     except OSError:  # the error may be that the disk is full
         return summary.model_copy(update={"paths": Paths(report=None)})
+    with suppress(OSError):
+        store.work.rmdir()
     return summary
 
 
-def tidy_work(store: RunStore) -> Summary | None:
-    """Clears what a stopped run left in the dataset's folder, and enters it in the history."""
-    run_id = next((draft.stem for draft in store.work.glob("*.run")), None)
-    shutil.rmtree(store.work, ignore_errors=True)
-    if run_id is None:
-        return None
-    run = Summary(
-        dataset=store.folder.name, run_id=run_id, status="error", started=start_of(run_id)
-    )
-    return record_error(store, run, _STOPPED)
-
-
-def settle(store: RunStore, config: Config, name: str, dialect: Dialect, target: Target) -> None:
-    """Finds out whether a run that was stopped while publishing got as far as the swap."""
-    pending = store.marker(_PUBLISHING)
-    for summary in store.summaries([pending["run"]] if pending else []):
-        destination = config.datasets[name].destination
-        day = summary.started.astimezone().date()
-        then = target_of(destination, dialect, day) if destination else target
-        if (
-            summary.status != "passed"
-            or summary.published
-            or _identity(then, store) != pending["target"]
-        ):
-            continue
-        if then.staged_signature(summary.run_id) is None:
-            _mark_published(store, summary)
-        else:
-            record_error(store, summary, _STOPPED)
-    target.tidy()
+def follow_up(config: Config, summary: Summary) -> Summary:
+    """Alerts and pruning, neither of which may lose the run. Gives it absolute paths."""
+    store, unsent = RunStore(config.output / summary.dataset), 0
+    summary, dataset = store.located(summary), config.datasets.get(summary.dataset)
+    if summary.dry_run:
+        return summary
+    with suppress(OSError):
+        if config.notify:
+            unsent = send_alerts(store, summary, config.notify)
+        if dataset and dataset.keep_runs:
+            store.prune(dataset.keep_runs)
+    return summary.model_copy(update={"unsent_alerts": unsent})
 
 
 def _mark_published(store: RunStore, summary: Summary) -> None:
     # The data is out, so the run has passed. If this fails, the next run does it.
     with suppress(OSError):
         save_summary(summary.model_copy(update={"published": True}), store.folder_of(summary))
-
-
-def relative_location(target: Target, folder: Path) -> str:
-    """A local path from the folder, so that both can move together; any other as it is."""
-    local = Path(target.location).is_absolute()
-    return os.path.relpath(target.location, folder) if local else target.location
-
-
-def _identity(target: Target, store: RunStore) -> str:
-    return relative_location(target, store.folder)
-
-
-def _refusal(message: str) -> ConfigError:
-    return ConfigError(Problem(("destination",), message))

@@ -8,13 +8,14 @@ import numpy as np
 
 from ..checks.numbers.zscore import ZScore
 from ..config.dataset import Dataset
+from ..model.finding import Findings
 from ..model.secrets import redact
+from ..model.summary import Summary
 from .charts import svg
 from .charts.panel import Drawn
 from .figures.histograms import p_value
 from .profile.table import Profile
 from .rendering import render
-from .run import Run
 from .sections.causes import cause_lines, noun_for
 from .sections.episodes import episodes
 from .sections.listing import listed
@@ -26,28 +27,37 @@ _MOST_POINTS = 150_000
 """Of all figures together, at some 9 bytes each. Further figures are only linked."""
 
 
-def write_page(run: Run, figures: list[Drawn], folder: Path) -> None:
-    body = _body(run, run.profile, run.dataset, figures) if run.profile and run.dataset else {}
-    paths = run.summary.paths.model_dump(exclude={"report", "figures"})
-    page = render(
-        "run.html" if body else "error.html",
-        summary=run.summary,
-        files={name: _link(path) for name, path in paths.items() if path},
-        svg=svg,
-        redact=redact,
-        **body,
-    )
+def write_page(
+    summary: Summary,
+    dataset: Dataset,
+    findings: Findings,
+    outvoted: Findings,
+    profile: Profile,
+    figures: list[Drawn],
+    folder: Path,
+) -> None:
+    body = _body(findings.worst_first(), outvoted, profile, dataset, figures)
+    _write("run.html", summary, folder, body)
+
+
+def write_error_page(summary: Summary, folder: Path) -> None:
+    _write("error.html", summary, folder, {})
+
+
+def _write(template: str, summary: Summary, folder: Path, body: dict[str, Any]) -> None:
+    paths = summary.paths.model_dump(exclude={"report", "figures"})
+    files = {name: _link(path) for name, path in paths.items() if path}
+    page = render(template, summary=summary, files=files, svg=svg, redact=redact, **body)
     (folder / "report.html").write_text(page, encoding="utf-8", errors="replace")
 
 
-def _body(run: Run, profile: Profile, dataset: Dataset, figures: list[Drawn]) -> dict[str, Any]:
-    severity = run.findings["severity"].fillna(np.inf).to_numpy()
-    accepted = (run.findings["action"] == "accepted").to_numpy()
-    findings = run.findings.iloc[np.lexsort((-severity, accepted))]
+def _body(
+    findings: Findings, outvoted: Findings, profile: Profile, dataset: Dataset, figures: list[Drawn]
+) -> dict[str, Any]:
     coordinates = [column for points in profile.points for column in (points.lon, points.lat)]
     columns = sorted([*profile.columns.values(), *coordinates], key=lambda c: -c.outliers)
     wrapped = [p.lon.name for p in profile.points if p.before.x.max(initial=0) > 180]
-    by_zscore = {s.subject for s in profile.scores if isinstance(s.detector, ZScore)}
+    by_zscore = {s.subject for s in profile.scores if isinstance(s.check, ZScore)}
     shown, linked = _within_budget(figures)
     return {
         "dataset": dataset,
@@ -63,7 +73,7 @@ def _body(run: Run, profile: Profile, dataset: Dataset, figures: list[Drawn]) ->
         "p_value": p_value,
         "noun_for": noun_for,
         "sliders": sliders(profile, dataset),
-        "disagreement": disagreement(findings, run.outvoted, profile, dataset),
+        "disagreement": disagreement(findings, outvoted, profile, dataset),
         "lines": listed(findings, dataset),
         "line_count": len(findings),
         "figures": shown,

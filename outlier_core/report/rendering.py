@@ -18,11 +18,6 @@ def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
 
 
-def compile_templates() -> None:
-    for template in _environment().list_templates(["html"]):
-        _environment().get_template(template)
-
-
 @cache
 def _environment() -> Environment:
     environment = Environment(

@@ -1,70 +1,80 @@
 """Works out what becomes of each flagged value. The result is a patch; no data moves here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import numpy as np
 import pandas as pd
 
 from ..config.dataset import Clean, Dataset
-from ..model.arrays import Floats, Ints, Mask, distinct
-from ..model.results import Edit, Patch
+from ..model.arrays import Floats, Ints, Mask, Texts, distinct
+from ..model.finding import Findings, among, indices
+from ..model.patch import Edit, Patch
 from ..model.table import Table, pick
+from ..model.terms import CORRECTED, KEEPS_VALUE
 from ..stats import estimates
-from ..stats.circle import Circle
-
-KEEPS_VALUE = ("flag", "accepted")
+from .readings import circle_of
 
 
-def clean(table: Table, findings: pd.DataFrame, dataset: Dataset) -> tuple[pd.DataFrame, Patch]:
+def clean(table: Table, findings: Findings, dataset: Dataset) -> tuple[Findings, Patch]:
     """The findings with their action and new value, and the patch that makes those changes."""
-    rows, action = findings["row"].to_numpy(), _actions(findings, dataset.clean)
+    rows, by_column = findings.row, indices(findings.column)
+    action = _actions(findings, by_column, dataset.clean)
     dropped = distinct(rows[action == "drop"])
     action[np.isin(rows, dropped)] = "drop"
-    counted = action != "accepted"
-    by_column = findings.groupby("column", sort=False).indices
-    flagged = {name: rows[at[counted[at]]] for name, at in by_column.items()}
-    new_value, unrepaired = np.full(len(rows), np.nan), np.zeros(len(rows), bool)
-    edits = {}
+    is_outlier = findings.is_outlier
+    flagged = {name: rows[at[is_outlier[at]]] for name, at in by_column.items()}
+
+    new_value, unrepaired = findings.new_value.copy(), np.zeros(len(rows), bool)
+    is_edited, edits = ~among(action, [*KEEPS_VALUE, "drop"]), {}
     for name, at in by_column.items():
-        at = at[~np.isin(action[at], [*KEEPS_VALUE, "drop"])]
-        for kind in set(action[at]) - {"blank"}:
+        at = at[is_edited[at]]
+        if (findings.cause[at] == "variant").any():
+            spelling = np.where(action[at] == "expected", findings.expected_text[at], None)  # type: ignore[call-overload]
+            edits[name] = Edit.joined([Edit(rows[at], spelling)])
+            continue
+        for kind in set(action[at]) - {"blank", CORRECTED}:
             own = at[action[at] == kind]
             if name in table.columns:
                 repair = _Repair(table, name, flagged, dataset)
-                new_value[own] = repair.values(kind, findings.iloc[own])
+                new_value[own] = repair.values(kind, findings[own])
             unrepaired[own] = np.isnan(new_value[own])
         # A point's coordinate that is within its bounds stays exactly as written.
-        at = at[new_value[at] != findings["value"].to_numpy()[at]]
-        changed, first = np.unique(rows[at], return_index=True)
-        edits[name] = Edit(changed, new_value[at][first])
+        at = at[new_value[at] != findings.value[at]]
+        at = at[np.argsort(action[at] == CORRECTED, kind="stable")]  # a repair wins over it
+        edits[name] = Edit.joined([Edit(rows[at], new_value[at])])
     for name, coded in table.coded_missing.items():
         edits[name] = _blanking(edits.get(name), coded)
-    reason = findings["reason"]
-    if unrepaired.any():
-        note = (
-            "; '" + pd.Series(action, findings.index) + "' has no honest value here: set to missing"
-        )
-        reason = reason.mask(unrepaired, reason.str.rstrip(".") + note)
-        action[unrepaired] = "blank"
-    findings = findings.assign(action=pd.array(action, "str"), new_value=new_value, reason=reason)
+
+    findings = replace(findings, action=action, new_value=new_value)
+    reasons = [
+        f"{reason.rstrip('.')}; '{kind}' has no honest value here: set to missing"
+        for reason, kind in zip(findings.reason[unrepaired], action[unrepaired], strict=True)
+    ]
+    findings = findings.changed(unrepaired, action="blank", reason=reasons)
     edits = {name: edit for name, edit in edits.items() if len(edit.rows)}
-    return findings, Patch(edits, dropped, distinct(rows[counted]))
+    return findings, Patch(edits, dropped, distinct(rows[is_outlier]))
 
 
-def _actions(findings: pd.DataFrame, rules: Clean) -> np.ndarray:
-    """Each line's action. All lines about one value get the same."""
-    action = np.full(len(findings), rules.action, "U11")
-    for name, kind in rules.by_column.items():
-        action[findings["column"] == name] = kind
-    action[(findings["cause"] == "sentinel") & (action != "flag")] = "blank"
-    if rules.by_cause and len(findings):
-        chosen = findings["cause"].map(rules.by_cause)
-        chosen = chosen.groupby([findings["row"], findings["column"]]).transform("first")
-        action[chosen.notna()] = chosen.dropna()
-    # A ragged row has no one cell to change.
-    action[(findings["column"] == "") & (action != "drop")] = "flag"
-    action[findings["action"] == "accepted"] = "accepted"
+def _actions(findings: Findings, by_column: dict[str, Ints], rules: Clean) -> Texts:
+    """Each finding's action. All findings that cleaning may act on in one value get the same."""
+    action, cause = findings.action.copy(), findings.cause
+    is_open = findings.is_outlier & (cause != "rule")
+    is_cleaned = is_open & among(findings.grade, rules.grades)
+    for name, at in by_column.items():
+        deciding = at[is_cleaned[at]]
+        at = at[is_open[at] & np.isin(findings.row[at], findings.row[deciding])]
+        action[at] = rules.by_column.get(name, rules.action)
+        action[at[(cause[at] == "sentinel") & (action[at] != "flag")]] = "blank"
+        for own in reversed(indices(cause[deciding]).items()):  # the first finding's cause wins
+            if kind := rules.by_cause.get(own[0]):  # type: ignore[call-overload]
+                action[at[np.isin(findings.row[at], findings.row[deciding[own[1]]])]] = kind
+    # A ragged or repeated row has no one cell to change, and text has no median.
+    whole_row = (findings.column == "") | (cause == "duplicate")
+    action[is_open & whole_row & (action != "drop")] = "flag"
+    action[is_open & (cause == "variant") & among(action, ["median", "clip", "interpolate"])] = (
+        "flag"
+    )
     return action
 
 
@@ -84,19 +94,19 @@ class _Repair:
 
     def __post_init__(self) -> None:
         self.column = self.table.columns[self.name]
-        self.circle = Circle.of(self.name, self.column.values, self.dataset)
+        self.circle = circle_of(self.name, self.column.values, self.dataset)
 
-    def values(self, action: str, lines: pd.DataFrame) -> Floats:
-        rows = lines["row"].to_numpy()
+    def values(self, action: str, found: Findings) -> Floats:
+        rows = found.row
         match action:
             case "median":
                 values = self._medians()[self.table.group_of(rows)]
             case "interpolate":
                 values = self._interpolated(rows)
             case "clip":
-                values = self._clipped(lines)
+                values = self._clipped(found)
             case _:
-                values = lines.groupby("row")["expected"].transform("first").to_numpy()
+                values = pd.Series(found.expected).groupby(rows).transform("first").to_numpy()
         values = np.where(np.isfinite(values), values, np.nan)
         return np.rint(values) if self.column.whole else values
 
@@ -113,7 +123,7 @@ class _Repair:
             return estimates.medians(pick(self.column.values, rows), offsets, self.circle)
         rows, offsets = self.table.in_order(self._good(pair[0]) & self._good(pair[1]))
         lon, lat = (pick(self.table.columns[name].values, rows) for name in pair)
-        circle = Circle.of(pair[0], lon, self.dataset)
+        circle = circle_of(pair[0], lon, self.dataset)
         assert circle
         return estimates.central_points(lon, lat, offsets, circle)[:, pair.index(self.name)]
 
@@ -138,13 +148,13 @@ class _Repair:
         values[bridged] = line
         return values
 
-    def _clipped(self, lines: pd.DataFrame) -> Floats:
-        written, lower, upper = (lines[key].to_numpy() for key in ("value", "lower", "upper"))
+    def _clipped(self, found: Findings) -> Floats:
+        written, lower, upper = found.value, found.lower, found.upper
         value = written
         if circle := self.circle:
             # A rule's plain limits are not angles: 400 breaks `max: 360`.
             arc = np.isfinite(lower + upper + value)
-            arc &= (lower > upper) | np.isfinite(lines["severity"].to_numpy())
+            arc &= (lower > upper) | np.isfinite(found.severity)
             upper = np.where(arc & (lower > upper), upper + circle.period, upper)
             value = value.copy()
             value[arc] = circle.near(value[arc], (lower + upper)[arc] / 2)
@@ -153,12 +163,10 @@ class _Repair:
         bounds = pd.DataFrame({"upper": upper, "lower": lower}).where(
             np.column_stack([value > upper, value < lower])
         )
-        bounds = bounds.groupby(lines["row"].to_numpy())
+        bounds = bounds.groupby(found.row)
         upper, lower = bounds["upper"].transform("min"), bounds["lower"].transform("max")
         moved = np.where(upper.notna(), upper, lower)
         if circle and arc.any():
             moved[arc] = circle.wrap(moved[arc])
-        bounded = (
-            lines[["lower", "upper"]].notna().any(axis=1).groupby(lines["row"]).transform("any")
-        )
-        return np.asarray(np.where(np.isnan(moved) & bounded.to_numpy(), written, moved))
+        bounded = np.isin(found.row, found.row[~np.isnan(np.fmin(found.lower, found.upper))])
+        return np.asarray(np.where(np.isnan(moved) & bounded, written, moved))

@@ -1,87 +1,89 @@
 """Decides which flags count: by the detectors' vote, and by what the user has accepted."""
 
-import re
-
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..config.dataset import Dataset
-from ..io.cells import as_mask, matches, trimmed
+from ..config.dataset import Accept, Dataset
+from ..io.cells import Cells, as_mask, comparable
 from ..io.snapshot import Snapshot
-from ..model.arrays import NO_TIME, Mask
-from ..model.results import Gap
+from ..model.arrays import NO_TIME, Ints, Mask
+from ..model.finding import Findings, among, indices
 from ..model.table import Table
+from ..model.terms import ACCEPTED
 from .findings import cells_at
 from .plan import subjects
+from .trial import UntestedRows
 
-_PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?$"
 
-
-def vote(found: pa.Table, untested: list[Gap], dataset: Dataset) -> Mask:
-    """Which lines win. A detector that could not test a value abstains on it."""
+def vote(found: Findings, untested: list[UntestedRows], dataset: Dataset) -> Mask:
+    """Which findings win. A detector that could not test a value abstains on it."""
     won = np.ones(len(found), bool)
     if dataset.vote == "any" or not len(found):
         return won
-    is_rule = np.array([detector.is_rule for detector in dataset.detectors])
-    cast = ~is_rule[found["order"].to_numpy()]
-    voters = {
-        name: {column for names in subjects(detector, dataset) for column in names}
-        for name, detector in zip(dataset.detector_names, dataset.detectors, strict=True)
-        if not detector.is_rule
-    }
-    all_rows = found["row"].to_numpy()
-    for column, lines in pd.Series(cast).groupby(found["column"].to_numpy()).indices.items():
-        lines = lines[cast[lines]]
-        rows, line_row, votes = np.unique(all_rows[lines], return_inverse=True, return_counts=True)
-        present = np.full(len(rows), sum(column in judged for judged in voters.values()))
-        for gap in untested:
-            if gap.detector in voters and column in gap.columns:
-                present -= np.isin(rows, gap.rows)
-        needed = {"majority": present // 2 + 1, "all": present}.get(str(dataset.vote), dataset.vote)
-        won[lines] = (votes >= needed)[line_row]
+    voters = voters_of(dataset)
+    cast = among(found.detector, voters) & found.is_outlier
+    for column, at in indices(found.column).items():
+        at = at[cast[at]]
+        rows, back, votes = np.unique(found.row[at], return_inverse=True, return_counts=True)
+        won[at] = (votes >= votes_needed(rows, column, untested, dataset))[back]
     return won
 
 
-def accept(
-    findings: pd.DataFrame, table: Table, snapshot: Snapshot, dataset: Dataset
-) -> pd.DataFrame:
-    """Marks the findings that an `accept` entry covers."""
-    if not dataset.accept or findings.empty:
+def voters_of(dataset: Dataset) -> dict[str, set[str]]:
+    """The detectors that vote, each with its columns."""
+    return {
+        name: {column for names in subjects(check, dataset) for column in names}
+        for name, check in zip(dataset.detector_names, dataset.detectors, strict=True)
+        if not check.is_rule
+    }
+
+
+def votes_needed(rows: Ints, column: str, untested: list[UntestedRows], dataset: Dataset) -> Ints:
+    voters = voters_of(dataset)
+    present = np.full(len(rows), sum(column in judged for judged in voters.values()))
+    for skipped in untested:
+        if skipped.detector in voters and column in skipped.columns:
+            present -= np.isin(rows, skipped.rows)
+    needed = {"any": 1, "majority": present // 2 + 1, "all": present}
+    return np.broadcast_to(needed.get(str(dataset.vote), dataset.vote), len(rows))
+
+
+def accept(findings: Findings, table: Table, snapshot: Snapshot, dataset: Dataset) -> Findings:
+    """Makes events of the readings that an `accept` entry covers."""
+    if not dataset.accept or not len(findings):
         return findings
-    rows = findings["row"].to_numpy()
     named = list(dict.fromkeys(name for rule in dataset.accept for name in rule.where))
-    cells = cells_at(rows, named, table, snapshot) if named else None
+    cells = cells_at(findings.row, named, table, snapshot) if named else {}
     for rule in dataset.accept:
-        covered = (findings["action"] != "accepted").to_numpy(copy=True)
-        if table.time and (rule.start or rule.to):
-            time = table.time.utc[rows]
-            covered &= time != NO_TIME
-            if rule.start:
-                covered &= time >= table.time.moment(rule.start)
-            if rule.to:
-                covered &= time <= table.time.moment(rule.to, earliest=False)
+        covered = findings.is_reading & (findings.action != ACCEPTED)
+        covered &= _within(findings.row, rule, table)
         for name, values in rule.where.items():
-            assert cells
             covered &= holds(cells[name], values)
-        findings.loc[covered, "action"] = "accepted"
-        if rule.note:
-            findings.loc[covered, "reason"] += f" (accepted: {rule.note})"
+        if rule.columns is not None:
+            covered &= among(findings.column, rule.columns)
+        findings = accepted(findings, covered, rule.note)
     return findings
 
 
-def holds(cells: pa.ChunkedArray, values: list[str]) -> Mask:
+def accepted(findings: Findings, which: Mask, note: str | None) -> Findings:
+    reason = findings.reason[which] + (f" (accepted: {note})" if note else "")
+    return findings.changed(which, grade="event", review="good", action=ACCEPTED, reason=reason)
+
+
+def holds(cells: Cells, values: list[str]) -> Mask:
     """Whether each cell is one of the values, which a config gives as text."""
-    texts, values = trimmed(cells).fill_null(""), [value.strip() for value in values]
-    if pa.types.is_boolean(cells.type):
-        values = [value.lower() for value in values]
-    if pa.types.is_timestamp(cells.type):
-        values += [f"{value} 00:00:00" for value in values]
-    held = as_mask(pc.is_in(texts, pa.array(values, pa.string())))
-    # 7 and 7.0 are one number, but the ids 7 and 007 differ, as do two long ones that round alike.
-    wanted = [float(value) for value in values if re.fullmatch(_PLAIN_NUMBER, value)]
-    if wanted:
-        numbers = pc.if_else(matches(texts, _PLAIN_NUMBER), texts, "nan").cast(pa.float64())
-        held = held | np.isin(numbers.to_numpy(), wanted)
-    return held
+    wanted = comparable(pa.array(values, pa.string()), cells.type)
+    return as_mask(pc.is_in(comparable(cells, cells.type), wanted))
+
+
+def _within(rows: Ints, rule: Accept, table: Table) -> Mask:
+    if table.time is None or not (rule.start or rule.to):
+        return np.ones(len(rows), bool)
+    time = table.time.utc[rows]
+    within: Mask = time > NO_TIME
+    if rule.start:
+        within &= time >= table.time.moment(rule.start)
+    if rule.to:
+        within &= time <= table.time.moment(rule.to, earliest=False)
+    return within

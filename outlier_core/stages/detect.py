@@ -1,37 +1,50 @@
-"""Runs the detectors, and shrinks each verdict at once to its findings."""
+"""Runs the checks, and shrinks each verdict at once to its findings."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..config.dataset import Dataset
-from ..io.snapshot import Snapshot
 from ..model.arrays import Ints, Mask
-from ..model.results import Detection, Gap, Trial
+from ..model.deadline import check_deadline
+from ..model.finding import Findings, indices
 from ..model.summary import PickedModel
 from ..model.table import Table
+from ..model.terms import KEPT
 from .decide import accept, vote
-from .findings import described, flagged_lines, joined, with_cells
+from .findings import identified
 from .plan import subjects
-from .readings import judge_against, readings_of, shared_groups
+from .prepare import Prepared
+from .readings import readings_of, with_reference
+from .trial import Trial, UntestedRows
+
+
+@dataclass(frozen=True)
+class Detection:
+    """Rows count within the table that was checked."""
+
+    findings: Findings
+    outvoted: Findings
+    """Flags that lost the vote."""
+    untested: list[UntestedRows]
+    models: list[PickedModel]
 
 
 def detect(
-    table: Table,
-    snapshot: Snapshot,
+    prepared: Prepared,
     dataset: Dataset,
-    screened: pa.Table,
     reference: Table | None = None,
     observe: Callable[[Trial], object] = lambda trial: None,
 ) -> Detection:
-    """`screened` has the table's invalid cells and sentinels. `observe` sees each full verdict."""
-    flags, untested, models = [], [], []
-    for order, trial in _trials(table, dataset, reference):
+    """`observe` sees each full verdict."""
+    table, snapshot, screened = prepared.table, prepared.snapshot, prepared.screened
+    flags: dict[str, list[Findings]] = {name: [] for name in dataset.detector_names}
+    untested, models = [], []
+    for trial in _trials(table, dataset, reference):
         observe(trial)
-        flags.append(_with_filled(flagged_lines(trial, order), table, dataset))
+        flags[trial.name].append(_with_filled(trial.findings(table), table, dataset))
         untested += _untested(trial, table)
         models += [
             PickedModel(detector=trial.name, subject=trial.subject, model=model, groups=len(groups))
@@ -39,37 +52,47 @@ def detect(
         ]
         screened = _with_bounds(screened, trial, table)
         del trial  # or two verdicts on a large table would be held at once
-    found = joined(flags)
+
+    found = Findings.joined(part for parts in flags.values() for part in parts)
     won = vote(found, untested, dataset)
-    findings = described(joined([screened, found.filter(won)]), table, snapshot, dataset)
-    outvoted = (
-        findings[:0] if won.all() else described(found.filter(~won), table, snapshot, dataset)
-    )
+    kept = Findings.joined([screened, found if won.all() else found[won]])
+    findings = identified(_without_overruled_events(kept), table, snapshot, dataset)
+    outvoted = identified(found[~won], table, snapshot, dataset)
     return Detection(accept(findings, table, snapshot, dataset), outvoted, untested, models)
 
 
-def _trials(table: Table, dataset: Dataset, reference: Table | None) -> Iterator[tuple[int, Trial]]:
-    # Detectors that judge the same readings share them.
+def _trials(table: Table, dataset: Dataset, reference: Table | None) -> Iterator[Trial]:
+    # Checks that judge the same readings share them.
     panels: dict[tuple[tuple[str, ...], bool, bool], list[int]] = defaultdict(list)
-    for order, detector in enumerate(dataset.detectors):
-        for names in subjects(detector, dataset):
-            panels[names, detector.uses_time, "rows" in detector.judges].append(order)
+    for order, check in enumerate(dataset.detectors):
+        for names in subjects(check, dataset):
+            panels[names, check.uses_time, "rows" in check.judges].append(order)
+
     for (names, timed, joint), panel in panels.items():
         readings, rows = readings_of(table, names, dataset, timed=timed, joint=joint)
+        training = readings
+        if reference:
+            trusted, _ = readings_of(reference, names, dataset, timed=timed, joint=joint)
+            training = with_reference(readings, trusted, table, reference)
         for order in panel:
-            detector = dataset.detectors[order]
-            if reference is None or detector.is_rule:
-                verdict = detector.judge(readings)
-            else:
-                trusted, _ = readings_of(reference, names, dataset, timed=timed, joint=joint)
-                verdict = judge_against(
-                    detector, readings, trusted, shared_groups(table, reference)
-                )
-            yield order, Trial(dataset.detector_names[order], detector, readings, verdict, rows)
+            check_deadline()
+            check = dataset.detectors[order]
+            verdict = check.verdict(readings, training)
+            yield Trial(dataset.detector_names[order], check, readings, verdict, rows)
             del verdict
 
 
-def _untested(trial: Trial, table: Table) -> list[Gap]:
+def _without_overruled_events(found: Findings) -> Findings:
+    """A value that one check calls an event and another an outlier is an outlier."""
+    if (is_outlier := found.is_outlier).all():
+        return found
+    kept = is_outlier.copy()
+    for at in indices(found.column).values():
+        kept[at] |= ~np.isin(found.row[at], found.row[at[is_outlier[at]]])
+    return found.changed(~is_outlier, action=KEPT)[kept]
+
+
+def _untested(trial: Trial, table: Table) -> list[UntestedRows]:
     names = trial.readings.names
     rows = trial.table_rows(np.flatnonzero(np.isnan(trial.verdict.score)))
     reasons = Counter(trial.verdict.untested)
@@ -83,47 +106,40 @@ def _untested(trial: Trial, table: Table) -> list[Gap]:
         for reason, mask in skipped.items():
             reasons[reason] = int(mask.sum())
             rows = np.concatenate([rows, np.flatnonzero(mask)])
-    return [Gap(trial.name, names, rows, dict(+reasons))] if len(rows) else []
+    return [UntestedRows(trial.name, names, rows, dict(+reasons))] if len(rows) else []
 
 
-def _with_bounds(screened: pa.Table, trial: Trial, table: Table) -> pa.Table:
-    """Gives invalid cells their group's bounds, from the first detector that has just one pair."""
+def _with_bounds(screened: Findings, trial: Trial, table: Table) -> Findings:
+    """Gives invalid cells their group's bounds, from the first check that has just one pair."""
     readings = trial.readings
-    if not len(screened) or trial.detector.uses_time or readings.values.ndim > 1:
+    if not len(screened) or trial.check.uses_time or readings.values.ndim > 1:
         return screened
-    own = pc.and_(
-        pc.equal(screened["column"], trial.subject), pc.equal(screened["cause"], "invalid")
-    )
-    unbounded = pc.and_(pc.is_nan(screened["lower"]), pc.is_nan(screened["upper"]))
-    groups = table.group_of(screened["row"].to_numpy())
-    wanted = pc.and_(own, unbounded).to_numpy() & (np.diff(readings.offsets) > 0)[groups]
+    groups = table.group_of(screened.row)
+    wanted = (screened.column == trial.subject) & (screened.cause == "invalid")
+    wanted &= np.isnan(screened.lower) & np.isnan(screened.upper)
+    wanted &= (np.diff(readings.offsets) > 0)[groups]
     if not wanted.any():
         return screened
-    for name, values in trial.verdict.band(readings.offsets[groups[wanted]])._asdict().items():
-        column = screened[name].to_numpy().copy()
-        column[wanted] = values
-        screened = with_cells(screened, **{name: column})
-    return screened
+    return screened.changed(
+        wanted, **trial.verdict.band(readings.offsets[groups[wanted]])._asdict()
+    )
 
 
-def _with_filled(found: pa.Table, table: Table, dataset: Dataset) -> pa.Table:
+def _with_filled(found: Findings, table: Table, dataset: Dataset) -> Findings:
     """Adds the values that resampling filled in from a flagged reading."""
     fill = dataset.resample.fill if dataset.resample else None
-    if fill is None or not len(found):
-        return found
     parts = [found]
-    for name in found["column"].unique().to_pylist():
+    for name, at in indices(found.column).items() if fill else ():
         column = table.columns[name]
         if column.filled is None:
             continue
-        own = found.filter(pc.equal(found["column"], name))
-        rows, line = _filled_from(own["row"].to_numpy(), column.filled, fill)
-        copies, values = own.take(line), column.values[rows]
-        inside = (values >= copies["lower"].to_numpy()) & (values <= copies["upper"].to_numpy())
-        reason = pc.utf8_replace_slice(copies["reason"], 0, 0, "Filled in from a flagged reading: ")
-        copies = with_cells(copies, row=rows, value=values, reason=reason)
-        parts.append(copies.filter(~inside | (own["subject"][0].as_py() != name)))
-    return joined(parts)
+        rows, origins = _filled_from(found.row[at], column.filled, str(fill))
+        copies, values = found[at[origins]], column.values[rows]
+        inside = (values >= copies.lower) & (values <= copies.upper)
+        reason = "Filled in from a flagged reading: " + copies.reason
+        copies = replace(copies, row=rows, value=values, reason=reason)
+        parts.append(copies[~inside | (copies.subject != name)])
+    return Findings.joined(parts)
 
 
 def _filled_from(flagged: Ints, filled: Mask, fill: str) -> tuple[Ints, Ints]:

@@ -123,7 +123,7 @@ class _Loader:
         return pa.record_batch(columns, self.time_names)
 
     def _add_column(self, name: str, cells: pa.Array, ragged: Mask) -> None:
-        values, invalid = parse_numbers(cells, self.snapshot.dialect)
+        values, invalid = parse_numbers(cells, self.snapshot.dialect.of(name))
         void = ragged
         if name in self.codes:
             coded = holds_code(cells, self.codes[name], values) & ~ragged
@@ -139,7 +139,9 @@ class _Loader:
             void = void | impossible
         values = np.where(void, np.nan, values) if void.any() else values
         self.values[name].add(values)
-        self.whole[name] = self.whole[name] and are_whole(cells, values, self.snapshot.dialect)
+        self.whole[name] = self.whole[name] and are_whole(
+            cells, values, self.snapshot.dialect.of(name)
+        )
 
     def _note_cells(self, name: str, cells: pa.Array, wrong: Mask, problem: str) -> None:
         if len(rows := np.flatnonzero(wrong)):

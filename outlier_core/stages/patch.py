@@ -1,7 +1,6 @@
 """Applies a patch: to batches on their way out, and to the parsed columns."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,79 +8,77 @@ import pyarrow as pa
 
 from ..io.cells import flat
 from ..io.numbers import write_numbers
-from ..io.snapshot import Dialect, Snapshot
-from ..model.arrays import Ints, Mask
-from ..model.results import Patch
+from ..io.snapshot import Snapshot
+from ..model.arrays import Floats, Ints, Mask, mask_of
+from ..model.finding import Findings
+from ..model.patch import Patch
 from ..model.table import Table
 
 
-@dataclass(frozen=True)
-class Patched:
-    """One batch, before and after."""
+class PatchedSnapshot(Snapshot):
+    """The cleaned table, with its flag column. `start` is the source's first row in the patch."""
 
-    start: int
-    source: pa.RecordBatch
-    cleaned: pa.RecordBatch
-    kept: Mask
+    def __init__(self, source: Snapshot, patch: Patch, flag_column: str, start: int = 0) -> None:
+        self.source, self.patch, self.flag_column, self.start = source, patch, flag_column, start
+        blanked = {name for name, edit in patch.edits.items() if pd.isna(edit.values).any()}
+        fields = [f.with_nullable(True) if f.name in blanked else f for f in source.schema]
+        fields.append(pa.field(flag_column, pa.bool_()))
+        self.schema = pa.schema(fields, source.schema.metadata)
+        self.dialect = source.dialect
 
-    @property
-    def rows(self) -> Ints:
-        """The source's number for each cleaned row."""
-        return self.start + np.flatnonzero(self.kept)
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+        return (cleaned for _, _, cleaned in self.beside_source(columns))
+
+    def beside_source(
+        self, columns: Sequence[str] | None = None
+    ) -> Iterator[tuple[Ints, pa.RecordBatch, pa.RecordBatch]]:
+        """For each batch's kept rows: their numbers, and their cells before and after."""
+        schema, start = self.fields(columns), self.start
+        names = None if columns is None else [n for n in columns if n in self.source.schema.names]
+        batches = self.source.batches(names)
+        batch = next(batches, None)
+        batch = self.source.head(0, names) if batch is None else batch  # one batch at the least
+        while batch is not None:
+            cells = [self._cells(field.name, batch, start) for field in schema]
+            cleaned, size = pa.RecordBatch.from_arrays(cells, schema=schema), len(batch)
+            kept = ~mask_of(self.patch.dropped, size, start)
+            if not kept.all():
+                batch, cleaned = batch.filter(kept), cleaned.filter(kept)
+            yield start + np.flatnonzero(kept), batch, cleaned
+            start, batch = start + size, next(batches, None)
+
+    def _cells(self, name: str, batch: pa.RecordBatch, start: int) -> pa.Array:
+        if name == self.flag_column:
+            return pa.array(mask_of(self.patch.flagged, len(batch), start))
+        cells = batch[name]
+        if edit := self.patch.edits.get(name):
+            first, stop = np.searchsorted(edit.rows, [start, start + len(batch)])
+            if len(values := edit.values[first:stop]):
+                new = (
+                    pa.array(values, pa.string(), from_pandas=True).cast(flat(cells[:0]).type)
+                    if values.dtype == object
+                    else write_numbers(values, cells.type, self.dialect.of(name))
+                )
+                return _replaced(cells, mask_of(edit.rows, len(batch), start), new)
+        return cells
 
 
-def patched(
-    snapshot: Snapshot,
-    patch: Patch,
-    flag_column: str,
-    columns: Sequence[str] | None = None,
-    start: int = 0,
-) -> Iterator[Patched]:
-    """Each batch of the snapshot, whose first row is `start`. There is always at least one."""
-    batch = None
-    for batch in snapshot.batches(columns):
-        yield apply_patch(batch, start, patch, flag_column, snapshot.dialect)
-        start += len(batch)
-    if batch is None:
-        yield apply_patch(snapshot.head(0, columns), start, patch, flag_column, snapshot.dialect)
+def cleaned_values(table: Table, patch: Patch, name: str) -> Floats:
+    """A copy of a parsed column after cleaning, with NaN in the rows that are dropped."""
+    values = table.columns[name].values.copy()
+    if edit := patch.edits.get(name):
+        values[edit.rows] = edit.values
+    values[patch.dropped] = np.nan
+    return values
 
 
-def apply_patch(
-    batch: pa.RecordBatch, start: int, patch: Patch, flag_column: str, dialect: Dialect
-) -> Patched:
-    cleaned = batch
-    for name in patch.edits.keys() & set(batch.schema.names):
-        edit = patch.edits[name]
-        first, stop = np.searchsorted(edit.rows, [start, start + len(batch)])
-        if first < stop:
-            new = write_numbers(edit.values[first:stop], batch[name].type, dialect)
-            cells = _replaced(batch[name], mask_of(edit.rows, start, len(batch)), new)
-            at = batch.schema.get_field_index(name)
-            cleaned = cleaned.set_column(at, batch.schema.field(at), cells)
-    flags = pa.array(mask_of(patch.flagged, start, len(batch)))
-    cleaned = cleaned.append_column(flag_column, flags)
-    kept = ~mask_of(patch.dropped, start, len(batch))
-    return Patched(start, batch, cleaned if kept.all() else cleaned.filter(kept), kept)
-
-
-def patched_table(table: Table, findings: pd.DataFrame, patch: Patch) -> Table:
-    """The parsed columns after cleaning, without the values that are still flagged."""
-    still_flagged = findings[findings["action"] == "flag"]
-    values = {}
-    for name, column in table.columns.items():
-        values[name] = column.values.copy()
-        if edit := patch.edits.get(name):
-            values[name][edit.rows] = edit.values
-        values[name][still_flagged["row"][still_flagged["column"] == name]] = np.nan
+def patched_table(table: Table, findings: Findings, patch: Patch) -> Table:
+    """The parsed columns after cleaning, without the faults that were only flagged."""
+    faults = findings[(findings.action == "flag") & (findings.grade == "fault")]
+    values = {name: cleaned_values(table, patch, name) for name in table.columns}
+    for name, own in values.items():
+        own[faults.row[faults.column == name]] = np.nan
     return table.with_values(values)
-
-
-def mask_of(rows: Ints, start: int, size: int) -> Mask:
-    """Which of `size` rows from `start` are among `rows`, which rise."""
-    first, stop = np.searchsorted(rows, [start, start + size])
-    mask = np.zeros(size, bool)
-    mask[rows[first:stop] - start] = True
-    return mask
 
 
 def _replaced(cells: pa.Array, mask: Mask, new: pa.Array) -> pa.Array:

@@ -1,10 +1,10 @@
 """Matches a dataset's keys to the columns that its source really has."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from ..checks.base import Detector
+from ..checks.base import Check
 from ..config.dataset import EVERY_COLUMN, Clean, Dataset, Geo
 from ..config.source import Time
 from ..inference import measured_columns
@@ -28,7 +28,7 @@ class Plan:
         return bool(self.source.resample and self.source.resample.when == "before_detection")
 
 
-def subjects(detector: Detector, dataset: Dataset) -> list[tuple[str, ...]]:
+def subjects(detector: Check, dataset: Dataset) -> list[tuple[str, ...]]:
     """What the detector judges: single columns, a joint set of them, or pairs of coordinates."""
     named = detector.columns
     columns = (dataset.columns or []) if named is None else named
@@ -36,31 +36,44 @@ def subjects(detector: Detector, dataset: Dataset) -> list[tuple[str, ...]]:
     if "points" in detector.judges:
         found += [p.columns for p in dataset.geo if named is None or set(p.columns) & set(named)]
         columns = [name for name in columns if name not in dataset.coordinates]
-    if "values" in detector.judges:
+    if "numbers" in detector.judges:
         found += [(name,) for name in columns]
     if "rows" in detector.judges and columns:
         found.append(tuple(columns))
     return found
 
 
-def make_plan(snapshot: Snapshot, dataset: Dataset, *, to_detect: bool = True) -> Plan:
-    """The plan, or a ConfigError with every key that the source cannot satisfy."""
+def make_plan(
+    snapshot: Snapshot,
+    dataset: Dataset,
+    *,
+    to_detect: bool = True,
+    remembered: Collection[str] = (),
+) -> Plan:
+    """The plan, or a ConfigError with every key that the source cannot satisfy.
+
+    `remembered` columns count as measured, whatever they hold now.
+    """
     problems: list[Problem] = []
     names = _Names(snapshot.schema.names, problems)
     source = _with_roles(dataset, names)
     chosen = source.columns
     if source.resample is None:
-        source = checked = _with_detectors(source, _default_columns(snapshot, source), names)
+        source = checked = _with_detectors(
+            source, _default_columns(snapshot, source, remembered), names
+        )
         output = names
     else:
-        source = _with_aggregates(snapshot, source, names)
+        source = _with_aggregates(snapshot, source, names, remembered)
         output = _Names(resampled_names(source), problems)
         if source.resample and source.resample.when == "before_detection":
             checked = _with_detectors(
                 resampled_dataset(source), _checked_outputs(source, chosen), output
             )
         else:
-            picked = _default_columns(snapshot, source.model_copy(update={"columns": chosen}))
+            picked = _default_columns(
+                snapshot, source.model_copy(update={"columns": chosen}), remembered
+            )
             checked = _with_detectors(source, picked, names)
             loaded = _unique(source.columns or [], checked.columns or [])
             source = checked.model_copy(update={"columns": loaded})
@@ -183,13 +196,17 @@ def _with_roles(dataset: Dataset, names: _Names) -> Dataset:
     return dataset.model_copy(update=update)
 
 
-def _default_columns(snapshot: Snapshot, dataset: Dataset) -> list[str]:
+def _default_columns(
+    snapshot: Snapshot, dataset: Dataset, remembered: Collection[str]
+) -> list[str]:
     if dataset.columns is None:
-        return measured_columns(snapshot, dataset)
+        return measured_columns(snapshot, dataset, remembered)
     return [name for name in dataset.columns if name not in dataset.exclude]
 
 
-def _with_aggregates(snapshot: Snapshot, dataset: Dataset, names: _Names) -> Dataset:
+def _with_aggregates(
+    snapshot: Snapshot, dataset: Dataset, names: _Names, remembered: Collection[str]
+) -> Dataset:
     """Every measured column is resampled, checked or not, so that the output loses none."""
     resample = dataset.resample
     assert resample
@@ -202,7 +219,7 @@ def _with_aggregates(snapshot: Snapshot, dataset: Dataset, names: _Names) -> Dat
             n for n in agg if set(resample.outputs(n).values()) - {"first", "last", "count"}
         }
     everything = dataset.model_copy(update={"columns": None, "exclude": []})
-    numbers |= set(_default_columns(snapshot, everything))
+    numbers |= set(_default_columns(snapshot, everything, remembered))
     columns = [
         name
         for name in names.known
@@ -243,7 +260,13 @@ def _with_detectors(dataset: Dataset, columns: list[str], names: _Names) -> Data
             own = columns + (coordinates if "points" in detector.judges else [])
         detectors.append(detector.model_copy(update={"columns": own}))
     accept = [
-        rule.model_copy(update={"where": names.keys(rule.where, "accept", at, "where")})
+        rule.model_copy(
+            update={
+                "where": names.keys(rule.where, "accept", at, "where"),
+                "columns": rule.columns
+                and _whole_points(names.each(rule.columns, "accept", at, "columns"), dataset),
+            }
+        )
         for at, rule in enumerate(dataset.accept)
     ]
     clean = _bound_cleaning(dataset.clean, dataset.geo, names)
@@ -262,6 +285,10 @@ def _with_detectors(dataset: Dataset, columns: list[str], names: _Names) -> Data
             "report": report,
         }
     )
+
+
+def _whole_points(columns: list[str], dataset: Dataset) -> list[str]:
+    return _unique(columns, *(p.columns for p in dataset.geo if set(p.columns) & set(columns)))
 
 
 def _bound_cleaning(rules: Clean, points: list[Geo], names: _Names) -> Clean:

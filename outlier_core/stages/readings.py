@@ -1,15 +1,16 @@
-"""Turns columns of a table into what a detector judges."""
+"""Turns columns of a table into what a check judges."""
 
 from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 
-from ..checks.base import Detector, Readings, Verdict
 from ..config.dataset import Dataset
-from ..model.arrays import Ints
+from ..model.arrays import Floats, Ints
 from ..model.table import Table, pick
 from ..stats import grouped
+from ..stats.circle import Circle
+from ..stats.readings import Readings
 
 
 def readings_of(
@@ -39,35 +40,29 @@ def readings_of(
     return readings, rows
 
 
-def shared_groups(table: Table, reference: Table) -> Ints:
-    """For each of the reference's groups, its number in the table, or -1."""
-    if table.groups is None:
-        return np.zeros(1, int)
-    assert reference.groups
-    found = pc.index_in(reference.groups.labels, value_set=table.groups.labels)
-    return np.asarray(found.fill_null(-1), int)
-
-
-def judge_against(detector: Detector, batch: Readings, trusted: Readings, shared: Ints) -> Verdict:
-    """The batch's verdict from a detector that learns on the trusted readings."""
-    trusted_groups = shared[grouped.numbers(trusted.offsets)]
-    kept = trusted_groups >= 0
-    batch_groups = grouped.numbers(batch.offsets)
-    groups = np.concatenate([trusted_groups[kept], batch_groups])
-    # A group that the reference lacks can only learn from itself.
-    learn = np.concatenate([kept[kept], ~np.isin(batch_groups, trusted_groups)])
-    fields = ["values"] + (["time", "local_time"] if trusted.time is not None else [])
-    joined = {f: np.concatenate([getattr(trusted, f)[kept], getattr(batch, f)]) for f in fields}
-    order = np.lexsort((joined.get("time", np.zeros(len(groups))), groups))
-    verdict = detector.judge(
-        Readings(
-            offsets=np.searchsorted(groups[order], np.arange(len(batch.offsets))),
-            learn=learn[order],
-            period=batch.period,
-            names=batch.names,
-            **{field: values[order] for field, values in joined.items()},
-        )
+def with_reference(own: Readings, trusted: Readings, table: Table, reference: Table) -> Readings:
+    """What to learn from: each group's rows in the reference, or its own if that has none."""
+    places = np.zeros(1, int)
+    if table.groups and reference.groups:
+        found = pc.index_in(table.groups.labels, value_set=reference.groups.labels)
+        places = np.asarray(found.fill_null(-1), int)
+    starts, sizes = trusted.offsets[places], np.append(np.diff(trusted.offsets), 0)[places]
+    is_reference = sizes > 0
+    starts = np.where(is_reference, starts, len(trusted) + own.offsets[:-1])
+    sizes = np.where(is_reference, sizes, np.diff(own.offsets))
+    rows = grouped.ranges(starts, sizes)
+    names = ["values"] + (["time", "local_time"] if trusted.time is not None else [])
+    return Readings(
+        offsets=grouped.offsets_of(sizes),
+        period=own.period,
+        names=own.names,
+        is_reference=is_reference,
+        **{n: np.concatenate([getattr(trusted, n), getattr(own, n)])[rows] for n in names},
     )
-    own = verdict.take(np.flatnonzero(order >= kept.sum()))
-    untested = int(np.isnan(own.score).sum())
-    return replace(own, untested={"; ".join(own.untested): untested} if untested else {})
+
+
+def circle_of(name: str, values: Floats, dataset: Dataset) -> Circle | None:
+    """None for a plain column."""
+    if any(pair.lon == name for pair in dataset.geo):
+        return Circle.of(values, 360, signed=True)
+    return Circle.of(values, dataset.circular[name]) if name in dataset.circular else None

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,16 +10,19 @@ from ..config.dataset import Dataset
 from ..config.resample import Aggregate, Resample
 from ..io.snapshot import Snapshot, TableSnapshot
 from ..model import limits
-from ..model.arrays import Floats, Ints, Mask
+from ..model.arrays import Floats, Ints, Mask, mask_of
 from ..model.errors import ConfigError, Problem
-from ..model.results import Patch, Remark
+from ..model.finding import Findings
+from ..model.patch import Patch
 from ..model.table import Column, Groups, Table, Times, pick
 from ..stats import estimates, grouped
 from ..stats.circle import Circle
 from .findings import cells_at
 from .grid import Grid
-from .patch import mask_of, patched_table
+from .patch import patched_table
 from .plan import resampled_names, resampled_time
+from .readings import circle_of
+from .timeline import Remark
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def resample(
     columns: dict[str, Column] = {}
     names = resampled_names(dataset)
     for name, column in table.columns.items():
-        circle = Circle.of(name, column.values, dataset)
+        circle = circle_of(name, column.values, dataset)
         outputs = rules.outputs(name)
         if name in dataset.coordinates:  # a sum or a maximum of coordinates is no place
             listed = isinstance(rules.agg, dict) and name in rules.agg
@@ -59,8 +61,9 @@ def resample(
             texts = cells_at(bins.rows, [name], table, snapshot)[name]
             cells |= {output: bins.texts(texts, how) for output, how in rules.outputs(name).items()}
     arrow = pa.table({name: cells[name] for name in names})
+    dialect = replace(snapshot.dialect.without(None), columns={})
     resampled = Table(len(bins.labels), columns, times, groups)
-    return Resampled(resampled, TableSnapshot(arrow, snapshot.dialect), bins.thin(times))
+    return Resampled(resampled, TableSnapshot(arrow, dialect), bins.thin(times))
 
 
 def resample_cleaned(
@@ -68,11 +71,11 @@ def resample_cleaned(
     snapshot: Snapshot,
     dataset: Dataset,
     first: int,
-    findings: pd.DataFrame,
+    findings: Findings,
     patch: Patch,
 ) -> Resampled:
-    """Resamples after cleaning. Dropped rows and values that are still flagged stay out."""
-    kept = ~mask_of(patch.dropped, 0, table.size)
+    """Resamples after cleaning. Dropped rows and faults that are only flagged stay out."""
+    kept = ~mask_of(patch.dropped, table.size)
     return resample(patched_table(table, findings, patch), snapshot, dataset, first, kept)
 
 

@@ -4,20 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from ..checks import Auto
 from ..checks.numbers.sentinels import find_sentinels
 from ..config.dataset import Dataset
 from ..io.snapshot import Snapshot
+from ..model.finding import Findings
 from ..model.table import Table, Unreadable
-from .findings import joined, lines
 from .plan import subjects
 from .readings import readings_of
 
 
-def screen(table: Table, snapshot: Snapshot, dataset: Dataset) -> tuple[Table, pa.Table]:
-    """The table without its sentinels, and a line for each of those and each invalid cell."""
+def screen(table: Table, snapshot: Snapshot, dataset: Dataset) -> tuple[Table, Findings]:
+    """The table without its sentinels, and a finding for each of those and each invalid cell."""
     found = [part for bad in table.unreadable for part in _invalid(bad, table, snapshot, dataset)]
     by_auto = {
         names[0]
@@ -36,24 +35,23 @@ def screen(table: Table, snapshot: Snapshot, dataset: Dataset) -> tuple[Table, p
             blanked[name] = table.columns[name].values.copy()
             blanked[name][rows] = np.nan
             found.append(
-                lines(
+                Findings.of(
                     rows,
                     column=name,
                     subject=name,
                     detector="auto" if name in by_auto else "sentinel",
                     value=readings.values[at],
                     score=verdict.score[at],
-                    severity=np.inf,
                     cause="sentinel",
                     reason=verdict.explain(at).reasons,
                 )
             )
-    return table.with_values(blanked), joined(found)
+    return table.with_values(blanked), Findings.joined(found)
 
 
 def _invalid(
     bad: Unreadable, table: Table, snapshot: Snapshot, dataset: Dataset
-) -> Iterator[pa.Table]:
+) -> Iterator[Findings]:
     places = snapshot.places(table.numbered(bad.rows))
     reasons = np.array(
         [
@@ -66,23 +64,21 @@ def _invalid(
     common = {"subject": ", ".join(pair), "detector": "invalid", "cause": "invalid"}
     # An infinity or a latitude of 401 is still a number.
     value = pd.to_numeric(bad.texts, errors="coerce") if bad.column in table.columns else np.nan
-    yield lines(
+    yield Findings.of(
         bad.rows,
         column=bad.column,
         value=value * 1.0,
         text=bad.texts,
-        severity=np.inf,
         reason=reasons,
         **common,
     )
     for partner in set(pair) - {bad.column}:  # half a point is no point
         values = table.columns[partner].values[bad.rows]
         held = ~np.isnan(values)
-        yield lines(
+        yield Findings.of(
             bad.rows[held],
             column=partner,
             value=values[held],
-            severity=np.inf,
             reason=reasons[held],
             **common,
         )

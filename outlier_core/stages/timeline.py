@@ -5,13 +5,28 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from ..model.arrays import DAY, NO_TIME, SECOND
-from ..model.results import Remark
 from ..model.table import Table, pick
 from ..stats import grouped
 
 _LAST = np.iinfo(np.int64).max
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something worth knowing that is no outlier, such as gaps in a series."""
+
+    subject: str
+    """What is counted: "Repeated times"."""
+    count: int
+    first: pd.Timestamp
+
+    def __str__(self) -> str:
+        return (
+            f"{self.subject}: {self.count:,}, {'at' if self.count == 1 else 'from'} {self.first}."
+        )
 
 
 @dataclass(frozen=True)

@@ -31,14 +31,18 @@ def by_rows(work: Callable[[slice], Floats], size: int) -> Floats:
     result = np.empty((size, *first.shape[1:]))
     result[:ROWS] = first
 
-    def fill(start: int) -> None:
-        part = slice(start, min(start + ROWS, size))
+    def fill(part: slice) -> None:
         result[part] = work(part)
 
-    in_threads(fill, range(ROWS, size, ROWS))
+    in_threads(fill, slices(size)[1:])
     return result
 
 
 def offsets_in(part: slice, offsets: Ints) -> Ints:
     """The groups' offsets within some rows."""
     return offsets.clip(part.start, part.stop) - part.start
+
+
+def slices(size: int) -> list[slice]:
+    """They cover so many rows: at least one slice, even if there are none."""
+    return [slice(start, min(start + ROWS, size)) for start in range(0, size or 1, ROWS)]

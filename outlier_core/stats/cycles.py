@@ -48,7 +48,7 @@ def middle_of_others(
 ) -> NDArray[Any]:
     """The median of a set less one of its `values`, from the median and the two values around it.
 
-    A reading must not vouch for itself: among few, it would often be its own median.
+    Leaving it out matters: among few readings, it would often be its own median.
     """
     return middle + (low - np.minimum(np.maximum(values, low), high) + high - middle) / 2
 
@@ -79,30 +79,30 @@ def strongest_periods(
         rows = alike[group]
         grid = np.zeros((alike.sum(), width), np.float32)
         grid[(np.cumsum(alike) - 1)[group[rows]], slot[rows]] = signal[rows]
-        likeness = np.fft.irfft(np.abs(np.fft.rfft(grid)) ** 2)[:, : width // 3]
-        lags[alike] = _best_lags(likeness / likeness[:, :1], lengths[alike, None])
+        autocorrelation = np.fft.irfft(np.abs(np.fft.rfft(grid)) ** 2)[:, : width // 3]
+        lags[alike] = _best_lags(autocorrelation / autocorrelation[:, :1], lengths[alike, None])
     periods: Floats = lags * interval
     is_calendar = np.isclose(periods[:, None], list(CALENDAR.values()), rtol=0.015).any(axis=1)
     return np.where(is_calendar, np.nan, periods)
 
 
-def _best_lags(likeness: Floats, lengths: Floats) -> Floats:
+def _best_lags(autocorrelation: Floats, lengths: Floats) -> Floats:
     """Takes a line of autocorrelations a group."""
-    lag = np.arange(likeness.shape[1])
-    past_first_dip = np.maximum.accumulate(likeness < 0, axis=1)
-    peaks = np.where(past_first_dip & (lag <= lengths / FEWEST_CYCLES), likeness, 0)
+    lag = np.arange(autocorrelation.shape[1])
+    past_first_dip = np.maximum.accumulate(autocorrelation < 0, axis=1)
+    peaks = np.where(past_first_dip & (lag <= lengths / FEWEST_CYCLES), autocorrelation, 0)
     strength = peaks.max(axis=1, keepdims=True)
     found = (strength > np.minimum(0.1 + 2.5 / np.sqrt(lengths), 0.5))[:, 0]
     best = peaks[found].argmax(axis=1, keepdims=True).astype(float)
     # A period need not be a whole number of steps. Its later multiples tell the fraction.
-    likeness, lengths, multiple = (
-        likeness[found] / (lengths[found] - lag).clip(1),
+    autocorrelation, lengths, multiple = (
+        autocorrelation[found] / (lengths[found] - lag).clip(1),
         lengths[found],
         2,
     )
     while (fits := (multiple + 0.25) * best < np.minimum(lengths / 2, len(lag))).any():
         near = np.abs(lag - multiple * best) <= best / 4
-        top = np.where(near, likeness, 0)
+        top = np.where(near, autocorrelation, 0)
         top = np.maximum(top - top.max(axis=1, keepdims=True) / 2, 0)
         peak = (top * lag).sum(axis=1, keepdims=True) / top.sum(axis=1, keepdims=True)
         best, multiple = np.where(fits & (peak > 0), peak / multiple, best), multiple * 2

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..checks.base import Readings
-from ..checks.numbers.modified_zscore import robust_spread
 from ..model.arrays import Floats, Ints, Mask
 from . import batches, cycles, grouped
+from .readings import Readings
+from .scale import robust_spread
 
 _SHORTEST_BLOCK, _PLAIN_BLOCK = 4, 15
 """The rows that one point of the trend stands on, at the least, and where there is no cycle."""
@@ -47,11 +47,11 @@ class Decomposition:
             if np.isnan(period).all():
                 continue
             both = [*kept.values(), period]
-            left = self._surprise(self.expect(both))
+            left = self._residual_size(self.expect(both))
             # The first cycle is set against a trend that is too stiff to follow it.
             rival = least.copy()
             if (first := np.isinf(least)).any():
-                rival[first] = self._surprise(self.expect([], self._block(both)))[first]
+                rival[first] = self._residual_size(self.expect([], self._block(both)))[first]
             helps = (left < _GAIN * rival) & (period > 0)
             kept[name], least[helps] = np.where(helps, period, np.nan), left[helps]
         return kept
@@ -77,7 +77,7 @@ class Decomposition:
                 trend = self._trend(self.values - profiles.sum(axis=0), block)
         return trend + profiles.sum(axis=0)
 
-    def _surprise(self, expected: Floats) -> Floats:
+    def _residual_size(self, expected: Floats) -> Floats:
         sizes = np.sqrt(np.abs(self.values - expected))
         return grouped.means(*grouped.select(sizes, self.offsets, self.learn))
 
@@ -157,12 +157,12 @@ def _profile(rest: Floats, phases: _Phases, without_own: bool) -> Floats:
     low, middle, high = map(np.nan_to_num, cycles.middles(rest[rows], offsets))
     if not without_own:
         return middle[slot] * used
-    vouches = np.zeros(len(rest), bool)
-    vouches[rows] = grouped.each(np.diff(offsets) >= cycles.FEWEST_CYCLES, offsets)
+    is_in_profile = np.zeros(len(rest), bool)
+    is_in_profile[rows] = grouped.each(np.diff(offsets) >= cycles.FEWEST_CYCLES, offsets)
 
     def of_others(part: slice) -> Floats:
         at = slot[part]
         others = cycles.middle_of_others(rest[part], low[at], middle[at], high[at])
-        return np.where(vouches[part], others, middle[at]) * used[part]
+        return np.where(is_in_profile[part], others, middle[at]) * used[part]
 
     return batches.by_rows(of_others, len(rest))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..checks.base import Readings
 from ..model.arrays import Floats, Ints
 from . import batches, grouped
+from .readings import Readings
 
 RADIUS_KM = 6371.0088
 

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -28,6 +29,8 @@ def write_atomically(path: Path, text: str) -> None:
         file.write(text)
         file.flush()
         os.fsync(file.fileno())
+    if path.exists():
+        shutil.copymode(path, draft)
     draft.replace(path)
 
 
@@ -52,10 +55,10 @@ class RunStore:
         """Holds the run in progress, and whatever a crash left."""
         return self.folder / ".work"
 
-    def lock(self) -> FileLock:
+    def lock(self, seconds: float = -1) -> FileLock:
         """Makes runs of the dataset take turns. The system frees it if its holder dies."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        return FileLock(self.folder / ".lock")
+        return FileLock(self.folder / ".lock", timeout=seconds)
 
     def run_ids(self) -> list[str]:
         """Newest first."""
@@ -73,7 +76,6 @@ class RunStore:
 
     def keep(self, draft: Path, summary: Summary) -> None:
         """Moves a finished folder into place. Only the latest dry run is kept."""
-        save_summary(summary, draft)
         folder = self.folder_of(summary)
         if summary.dry_run:
             shutil.rmtree(folder.parent, ignore_errors=True)
@@ -99,20 +101,43 @@ class RunStore:
     def set_marker(self, name: str, content: dict[str, Any]) -> None:
         write_atomically(self.folder / f".{name}.json", json.dumps(content))
 
-    def baseline(self) -> list[Shape]:
-        """What drift is judged against, oldest first."""
-        shapes = []
-        for run_id in islice(self._normal_runs(), BASELINE_RUNS):
-            with suppress(OSError, ValueError):
-                shapes.append(Shape.model_validate_json((self.runs / run_id / SHAPE).read_bytes()))
-        return shapes[::-1]
+    def shape(self, run_id: str) -> Shape | None:
+        with suppress(OSError, ValueError):
+            return Shape.model_validate_json((self.runs / run_id / SHAPE).read_bytes())
+        return None
+
+    def measured_before(self) -> list[str]:
+        """The columns that the last run with data read as numbers."""
+        shape = next(filter(None, map(self.shape, self.run_ids())), None)
+        return shape.measured or list(shape.columns) if shape else []
+
+    def baseline(self) -> list[tuple[Shape, bool]]:
+        """What drift is judged against, oldest first, and whether each run was accepted."""
+        runs = reversed(list(islice(self._normal_runs(), BASELINE_RUNS)))
+        return [(shape, self.is_accepted(run)) for run in runs if (shape := self.shape(run))]
 
     def latest_with_data(self) -> Summary | None:
         return next((run for run in self.summaries() if run.status != "error"), None)
 
     def accept(self, run: Summary) -> None:
-        """Makes the run the start of a new baseline for drift."""
+        """Makes the run's data part of what is normal."""
         (self.folder_of(run) / NEW_NORMAL).touch()
+
+    def is_accepted(self, run_id: str) -> bool:
+        return (self.runs / run_id / NEW_NORMAL).exists()
+
+    def written(self, place: str) -> list[str | None]:
+        """The signatures that a destination had before and after the last run that wrote it."""
+        signatures: list[str | None] = self.marker("written").get(place, [])
+        if "table" in signatures:  # format 1 noted only that it wrote the table
+            published = (
+                run for run in self.summaries() if run.published and run.paths.cleaned == place
+            )
+            return [str(run.rows_written) for run in islice(published, 1)]
+        return signatures
+
+    def set_written(self, place: str, signatures: list[str | None]) -> None:
+        self.set_marker("written", self.marker("written") | {place: signatures})
 
     def prune(self, keep: int) -> None:
         """While the dataset fails, a few passing runs stay too, or drift would forget them."""
@@ -124,14 +149,18 @@ class RunStore:
                 shutil.rmtree((self.runs / run_id).rename(self.work / f"{run_id}.old"))
 
     def _normal_runs(self) -> Iterator[str]:
-        """Passing runs, newest first, back to the one that was last accepted as normal."""
-        for summary in self.summaries():
-            accepted = (self.folder_of(summary) / NEW_NORMAL).exists()
-            if accepted or summary.status == "passed":
-                yield summary.run_id
-            if accepted:
-                return
+        """Those that passed without drift or were accepted, newest first."""
+        for run in self.summaries():
+            if self.is_accepted(run.run_id) or (run.status == "passed" and not run.has_drifted):
+                yield run.run_id
 
 
 def save_summary(summary: Summary, folder: Path) -> None:
     write_atomically(folder / SUMMARY, summary.model_dump_json(indent=2))
+
+
+def restrict(mode: int, *paths: Path) -> None:
+    """Takes away the permissions that `mode` lacks."""
+    for path in paths if mode != 0o777 else ():
+        if (held := stat.S_IMODE(path.stat().st_mode)) & 0o777 & ~mode:
+            path.chmod(held & (mode | 0o7000))

@@ -13,8 +13,11 @@ BASELINE_RUNS = 30
 _NOISE_WIDTHS = 6
 
 
-def compare(now: Shape, earlier: Sequence[Shape]) -> Drift:
+def compare(now: Shape, baseline: Sequence[tuple[Shape, bool]]) -> Drift:
     """`earlier` is oldest first. A change of columns needs one earlier run, the rest a few."""
+    earlier = [shape for shape, _ in baseline]
+    for at in [at for at, (_, is_accepted) in enumerate(baseline) if is_accepted][-1:]:
+        earlier = [earlier[at]] * FEWEST_RUNS + earlier[at + 1 :]
     changes = list(_columns(now, earlier[-1])) if earlier else []
     enough = len(earlier) >= FEWEST_RUNS
     if enough:

@@ -1,51 +1,56 @@
-"""The brakes that every run has, and the gates of `fail_if`."""
+"""The gates that every run has, and those of `fail_if`."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-import pandas as pd
-
 from ..config.checks import FailIf
 from ..model.fields import spell_duration
-from ..model.summary import Check, Drift
+from ..model.summary import Drift, Outcome
 from .tally import Tally
 
-BRAKE_SHARE, BRAKE_ROWS = 0.1, 10
+DEFAULT_CHANGED_SHARE, DEFAULT_CHANGED_ROWS = 0.1, 10
 
 
-def brakes(whole: Tally, findings: pd.DataFrame, dropped: int, limits: FailIf) -> Iterator[Check]:
+def default_gates(whole: Tally, dropped: int, limits: FailIf) -> Iterator[Outcome]:
     """These look at the whole table, as all of it is published."""
     if not whole.rows:
         yield _gate("rows", False, "The source has no rows.")
     elif dropped == whole.rows:
         yield _gate("rows", False, "Cleaning would drop every row.")
-    unread = findings[(findings["cause"] == "invalid") & findings["value"].isna()]
-    for name in unread["column"].unique():
-        if whole.readings.get(name) == 0:
+    for name, count in whole.readings.items():
+        if whole.texts[name] > count:
+            found = _share(whole.texts[name], whole.texts[name] + count, "filled cells")
             message = (
-                f"No cell of '{name}' holds a number. Check the source, or exclude the column."
+                f"In '{name}', {found} are no numbers. Check the source, or exclude the column."
             )
             yield _gate(f"numbers in {name}", False, message)
+
     if limits.changed_share is None:
-        passed = whole.changed_rows <= max(BRAKE_ROWS, BRAKE_SHARE * whole.rows)
-        limit = f"the default limit is {BRAKE_SHARE:.0%}, or {BRAKE_ROWS} rows"
+        passed = whole.repaired_rows <= max(
+            DEFAULT_CHANGED_ROWS, DEFAULT_CHANGED_SHARE * whole.rows
+        )
+        limit = f"the default limit is {DEFAULT_CHANGED_SHARE:.0%}, or {DEFAULT_CHANGED_ROWS} rows"
         advice = "" if passed else " If that is intended, raise fail_if.changed_share."
-        found = _share(whole.changed_rows, whole.rows, "rows")
+        found = _share(whole.repaired_rows, whole.rows, "rows")
         yield _gate("changed_share", passed, f"Cleaning changes or drops {found}; {limit}.{advice}")
 
 
 def gates(
     recent: Tally, limits: FailIf, newest: datetime | None, now: datetime, drift: Drift
-) -> Iterator[Check]:
+) -> Iterator[Outcome]:
     """These look at the rows within `check_last`."""
-    values = recent.readings.total()
+    # No detector has tested a cell of text, or a column with no reading at all.
+    unread = sum(
+        recent.texts[name] if count else recent.rows for name, count in recent.readings.items()
+    )
+    values = recent.readings.total() + unread
     emptiest = min(recent.readings, key=recent.readings.__getitem__, default="")
     missing = recent.rows - recent.readings[emptiest]
     shares = {
         "outlier_share": ("Outliers are", recent.outlier_rows, recent.rows, "rows"),
         "changed_share": ("Cleaning changes or drops", recent.changed_rows, recent.rows, "rows"),
         "missing_share": (f"'{emptiest}' is missing in", missing, recent.rows, "rows"),
-        "untested_share": ("Detectors could not test", recent.untested, values, "values"),
+        "untested_share": ("Detectors could not test", recent.untested + unread, values, "values"),
     }
     for name, (lead, count, total, unit) in shares.items():
         if (limit := getattr(limits, name)) is not None:
@@ -62,7 +67,7 @@ def gates(
         )
 
 
-def _freshness(newest: datetime | None, now: datetime, limit: timedelta) -> Check:
+def _freshness(newest: datetime | None, now: datetime, limit: timedelta) -> Outcome:
     if newest is None:
         return _gate("older_than", False, "No row has a time.")
     # A time that names no zone is on this machine's clock.
@@ -77,5 +82,5 @@ def _share(count: int, total: int, unit: str) -> str:
     return f"{count:,} of {total:,} {unit} ({100 * count / max(total, 1):.3g}%)"
 
 
-def _gate(name: str, passed: bool, message: str) -> Check:
-    return Check(kind="gate", name=name, passed=passed, message=message)
+def _gate(name: str, passed: bool, message: str) -> Outcome:
+    return Outcome(kind="gate", name=name, passed=passed, message=message)

@@ -1,17 +1,17 @@
-"""The counts that gates and drift judge. Those of separate groups add up."""
+"""The counts that gates judge. Those of separate groups add up."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from ..config.dataset import Dataset
-from ..model.arrays import Mask, distinct
-from ..model.results import Gap
+from ..model.arrays import Mask, distinct, mask_of
+from ..model.finding import Findings
 from ..model.table import Table
-from ..stages.clean import KEEPS_VALUE
+from ..model.terms import CORRECTED
+from ..stages.trial import UntestedRows
 
 
 @dataclass(frozen=True)
@@ -19,51 +19,58 @@ class Tally:
     rows: int = 0
     outlier_rows: int = 0
     changed_rows: int = 0
-    """Changed or dropped, but for sentinels and invalid values that were only blanked."""
+    """Changed or dropped by cleaning, but for invalid values that were only blanked."""
+    repaired_rows: int = 0
+    """The same, and without the sentinels that were only blanked."""
     untested: int = 0
     readings: Counter[str] = field(default_factory=Counter)
     """The valid values in each checked column."""
+    texts: Counter[str] = field(default_factory=Counter)
+    """The cells that hold text in each."""
     groups: list[str] = field(default_factory=list)
 
     @classmethod
     def of(
-        cls, table: Table, findings: pd.DataFrame, gaps: list[Gap], dataset: Dataset, within: Mask
+        cls,
+        table: Table,
+        findings: Findings,
+        untested: list[UntestedRows],
+        dataset: Dataset,
+        within: Mask,
     ) -> Self:
-        rows, action = findings["row"].to_numpy(), findings["action"]
-        no_reading = findings["cause"].isin(["sentinel", "invalid"]) & (action == "blank")
-        readings, untested = Counter[str](), 0
+        found = findings[within[findings.row]]
+        blanked = found.action == "blank"
+        changed = found.is_changed & (found.action != CORRECTED) & (found.cause != "rule")
+        readings, skipped = Counter[str](), 0
         for name in dataset.numbers:
-            readings[name] = int(np.count_nonzero(~np.isnan(table.columns[name].values) & within))
-            if skipped := [gap.rows for gap in gaps if name in gap.columns]:
-                mask = np.zeros(table.size, bool)
-                mask[np.concatenate(skipped)] = True
-                untested += int((mask & within & ~np.isnan(table.columns[name].values)).sum())
+            held = ~np.isnan(table.columns[name].values) & within
+            readings[name] = int(np.count_nonzero(held))
+            if rows := [it.rows for it in untested if name in it.columns]:
+                skipped += int(np.count_nonzero(mask_of(distinct(*rows), table.size) & held))
         groups = []
         if table.groups:
             sizes = np.bincount(table.groups.codes[within], minlength=table.group_count)
             groups = table.groups.labels.filter(sizes > 0).to_pylist()
         return cls(
             rows=int(np.count_nonzero(within)),
-            outlier_rows=len(distinct(rows[within[rows] & (action != "accepted")])),
+            outlier_rows=len(distinct(found.row[found.is_outlier])),
             changed_rows=len(
-                distinct(rows[within[rows] & ~action.isin(KEEPS_VALUE) & ~no_reading])
+                distinct(found.row[changed & ~(blanked & (found.cause == "invalid"))])
             ),
-            untested=untested,
+            repaired_rows=len(distinct(found.row[changed & ~(blanked & ~found.is_reading)])),
+            untested=skipped,
             readings=readings,
+            texts=Counter(
+                found.column[(found.cause == "invalid") & np.isnan(found.value)].tolist()
+            ),
             groups=groups,
         )
 
     def __add__(self, other: "Tally") -> "Tally":
-        readings = self.readings.copy()
-        readings.update(other.readings)  # unlike +, this keeps the columns with none
-        return Tally(
-            self.rows + other.rows,
-            self.outlier_rows + other.outlier_rows,
-            self.changed_rows + other.changed_rows,
-            self.untested + other.untested,
-            readings,
-            self.groups + other.groups,
-        )
+        sums = {it.name: getattr(self, it.name) + getattr(other, it.name) for it in fields(self)}
+        sums["readings"] = self.readings.copy()
+        sums["readings"].update(other.readings)  # unlike +, this keeps the columns with none
+        return Tally(**sums)
 
     def missing_share(self, column: str) -> float:
         return 1 - self.readings[column] / self.rows if self.rows else 0.0

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from outlier_core.checks import Auto
-from outlier_core.checks.base import Readings
 from outlier_core.stats import batches
+from outlier_core.stats.readings import Readings
 
 ROWS = 2000
 T = np.arange(ROWS)
@@ -165,7 +165,7 @@ def test_a_batch_is_judged_by_its_reference(flagged, rng, tmp_path, change, coun
 def test_a_total_may_outgrow_its_reference(rng):
     total, time = rng.gamma(4, 2, ROWS).cumsum(), T * 3_600_000_000
     total[1500] += 300
-    verdict = Auto().judge(Readings(total, np.array([0, ROWS]), T < 500, time, time))
+    verdict = Auto().verdict(Readings(total, np.array([0, ROWS]), T < 500, time, time))
     assert np.flatnonzero(verdict.flagged).tolist() == [1500]
 
 

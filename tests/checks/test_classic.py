@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outlier_core.checks.base import Readings
 from outlier_core.checks.series.hampel import Hampel
 from outlier_core.model.errors import ConfigError
 from outlier_core.stats import batches, grouped
+from outlier_core.stats.readings import Readings
 
 MOSTLY_ZERO = [0, 0, 1, 0, 0, 2, 0, 0, 1, 0, 0, 90]
 MASKED = [10, 10.1, 9.9, 10.2, 9.8, 10, 10.1, 9.9, 15, 15.1]
@@ -84,7 +84,9 @@ def test_hampel_is_exact(rows, window):
     seconds, detector = pauses.cumsum().astype(int), Hampel(window=window, threshold=1)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(batches, "ROWS", 17)
-        verdict = detector.judge(Readings(values, np.array([0, len(values)]), time=seconds * 10**6))
+        verdict = detector.verdict(
+            Readings(values, np.array([0, len(values)]), time=seconds * 10**6)
+        )
     for row, score in enumerate(verdict.score):
         if isinstance(window, int):
             near = values[max(row - window // 2, 0) : row + (window + 1) // 2]

@@ -12,8 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import outlier_core
-from outlier_core.checks import AnyDetector
-from outlier_core.checks.base import Cause, Readings
+from outlier_core.checks import AnyCheck
+from outlier_core.model.terms import Cause
+from outlier_core.stats.readings import Readings
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -26,7 +27,7 @@ HOUR = 3_600_000_000
 FAULT = 60
 CASES = {
     f"{method}-{kind}": (cls(**REQUIRED.get(method, {})), kind)
-    for cls in get_args(get_args(AnyDetector)[0])
+    for cls in get_args(get_args(AnyCheck)[0])
     for method in [cls.model_fields["method"].default]
     for kind in sorted(cls.judges)
 }
@@ -48,13 +49,13 @@ class Subject:
     def faulty(self, size=200, seed=0):
         values = self.healthy(size, seed)
         values[FAULT] = [33, 12] if self.kind == "points" else 90
-        if self.kind == "values":
+        if self.kind == "numbers":
             values[100:115] = values[100]
         return values
 
     def shaped(self, numbers):
         numbers = np.asarray(numbers, float)
-        if self.kind == "values":
+        if self.kind == "numbers":
             return numbers
         pairs = np.column_stack([numbers, numbers[::-1]])
         return pairs.clip([-180, -90], [360, 90]) if self.kind == "points" else pairs
@@ -72,7 +73,7 @@ class Subject:
         return checked(self.detector, self.readings(*groups))
 
     def frame(self, values):
-        columns = ["a"] if self.kind == "values" else ["a", "b"]
+        columns = ["a"] if self.kind == "numbers" else ["a", "b"]
         time = pd.date_range("2024-01-01", periods=len(values), freq="h")
         return pd.DataFrame(values, columns=columns).assign(time=time)
 
@@ -82,9 +83,9 @@ class Subject:
         return outlier_core.detect(frame, time="time", detectors=[config], **roles).is_outlier
 
 
-def checked(detector, readings):
+def checked(detector, readings, training=None):
     """The verdict, once it is seen to keep the contract."""
-    verdict = detector.judge(readings)
+    verdict = detector.verdict(readings, training)
     score, rows = verdict.score, np.flatnonzero(verdict.flagged)
     assert score.shape == verdict.flagged.shape == (len(readings),)
     assert not np.isinf(score).any()
@@ -96,8 +97,9 @@ def checked(detector, readings):
         assert verdict.steps[getattr(detector, detector.setting)] == verdict.cutoff
     for part in verdict.band(np.arange(len(readings))):
         assert part.shape == readings.values.shape
-    causes, reasons = verdict.explain(rows)
+    causes, reasons, grades = verdict.explain(rows)
     assert len(causes) == len(reasons) == len(rows)
+    assert grades is None or len(grades) == len(rows)
     assert set(causes) <= set(get_args(Cause))
     assert all(reason.endswith(".") and " nan" not in reason for reason in reasons)
     return verdict
@@ -106,6 +108,17 @@ def checked(detector, readings):
 @pytest.fixture(params=CASES)
 def subject(request):
     return Subject(*CASES[request.param])
+
+
+@pytest.fixture
+def learner(subject):
+    if subject.detector.is_rule:
+        pytest.skip("a rule learns nothing from the data")
+    return subject
+
+
+def reference(subject, *groups):
+    return replace(subject.readings(*groups), is_reference=np.ones(len(groups), bool))
 
 
 def test_finds_a_gross_fault_and_little_else(subject):
@@ -120,9 +133,8 @@ def test_next_to_no_rows(subject, size):
 
 
 @pytest.mark.parametrize("values", [[0.3] * 6 + [0.1 + 0.2], [0.3] * 99 + [0.1 + 0.2], [7] * 50])
-def test_equal_values_have_no_outlier(subject, values):
-    if not subject.detector.is_rule:
-        assert not subject.judge(subject.shaped(values)).flagged.any()
+def test_equal_values_have_no_outlier(learner, values):
+    assert not learner.judge(learner.shaped(values)).flagged.any()
 
 
 def test_groups_are_judged_as_if_alone(subject):
@@ -137,31 +149,31 @@ def test_groups_are_judged_as_if_alone(subject):
 
 
 @pytest.mark.parametrize("unit", [2**-30, 2**40])
-def test_the_unit_does_not_matter(subject, unit):
-    if subject.kind != "points" and subject.detector.method != "range":
-        values = subject.faulty()
-        assert np.array_equal(subject.judge(values * unit).flagged, subject.judge(values).flagged)
+def test_the_unit_does_not_matter(learner, unit):
+    if learner.kind == "points":
+        pytest.skip("coordinates are always degrees")
+    values = learner.faulty()
+    assert np.array_equal(learner.judge(values * unit).flagged, learner.judge(values).flagged)
 
 
-def test_a_reference_is_enough_to_judge_five_rows(subject):
-    values = subject.healthy(205)
-    values[202] = subject.faulty()[FAULT]
-    readings = replace(subject.readings(values), learn=np.arange(205) < 200)
-    if not subject.detector.is_rule:
-        assert np.flatnonzero(checked(subject.detector, readings).flagged[200:]).tolist() == [2]
+def test_a_reference_is_enough_to_judge_five_rows(learner):
+    values = learner.healthy(205)
+    values[202] = learner.faulty()[FAULT]
+    batch = learner.readings(values).take(np.arange(200, 205), np.array([0, 5]))
+    verdict = checked(learner.detector, batch, reference(learner, values[:200]))
+    assert np.flatnonzero(verdict.flagged).tolist() == [2]
 
 
-def test_angles_are_judged_on_the_circle(subject):
-    if subject.kind == "values" and not subject.detector.is_rule:
-        values = subject.faulty()
-        on_line = subject.judge(values)
-        verdict = checked(
-            subject.detector, replace(subject.readings((values - 20) % 360), period=360)
-        )
-        assert verdict.flagged[FAULT]
-        assert verdict.flagged.sum() <= on_line.flagged.sum() + 1
-        [expected] = verdict.band(np.array([FAULT])).expected
-        assert 0 <= expected < 5 or 355 < expected < 360
+def test_angles_are_judged_on_the_circle(learner):
+    if learner.kind != "numbers":
+        pytest.skip("only single columns can be angles")
+    values = learner.faulty()
+    on_line = learner.judge(values)
+    verdict = checked(learner.detector, replace(learner.readings((values - 20) % 360), period=360))
+    assert verdict.flagged[FAULT]
+    assert verdict.flagged.sum() <= on_line.flagged.sum() + 1
+    [expected] = verdict.band(np.array([FAULT])).expected
+    assert 0 <= expected < 5 or 355 < expected < 360
 
 
 def test_shuffled_rows_under_a_repeated_index(subject):
@@ -198,16 +210,18 @@ def test_integers_are_numbers_too(subject):
 def test_any_numbers_keep_the_contract(case, groups, learnt):
     subject = Subject(*CASES[case])
     readings = subject.readings(*map(subject.shaped, groups))
-    learn = None if learnt is None else np.arange(len(readings)) < learnt
-    checked(subject.detector, replace(readings, learn=learn))
+    trusted = [subject.shaped(group[:learnt]) for group in reversed(groups)]
+    checked(subject.detector, readings, None if learnt is None else reference(subject, *trusted))
 
 
 def test_auto_on_values_needs_no_heavy_library():
     script = """
 import sys, numpy
-from outlier_core.checks import Auto, base
+from outlier_core.checks import Auto
+from outlier_core.stats.readings import Readings
 time = numpy.arange(500)
-Auto().judge(base.Readings(numpy.sin(time / 9), numpy.array([0, 500]), time=time))
+readings = Readings(numpy.sin(time / 9), numpy.array([0, 500]), time=time)
+Auto().judge(readings, readings)
 print(sorted({"numba", "pandas", "scipy"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from outlier_core.checks.base import Readings
 from outlier_core.checks.numbers.sentinels import find_sentinels
+from outlier_core.stats.readings import Readings
 
 RNG = np.random.default_rng(0)
 WARMTH = RNG.normal(30, 2, 200).round(1)

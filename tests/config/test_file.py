@@ -65,7 +65,6 @@ def test_every_error_comes_at_once_with_its_line_and_a_hint(complaints):
         ("vote: most", "not a vote"),
         ("accept: [{note: all}]", "Say which rows"),
         ("time: t, accept: [{from: 25/12/2014}]", "is not a time"),
-        ("schedule: {cron: 61 * * * *}", "Write it like"),
         ("schema: {v: {mni: 0}}", "Did you mean 'min'"),
         ("clean: {by_cause: {swaped: drop}}", "Did you mean 'swapped'"),
         ("geo: {lon: x}", "lat: This key is required"),

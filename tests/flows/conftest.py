@@ -29,7 +29,11 @@ def running_server(prefect_home):
 def prefect(running_server, monkeypatch):
     """Points commands at a real server, and gives a way to list its records."""
     monkeypatch.setenv("PREFECT_API_URL", running_server.url)
-    newest_first = {"flow_runs": "START_TIME_DESC", "logs": "TIMESTAMP_DESC"}
+    newest_first = {
+        "flow_runs": "START_TIME_DESC",
+        "logs": "TIMESTAMP_DESC",
+        "task_runs": "END_TIME_DESC",
+    }
 
     def records(kind):
         body = {"sort": newest_first[kind]} if kind in newest_first else {}

@@ -6,6 +6,7 @@ import sys
 import pandas as pd
 import pytest
 
+import outlier_core
 from tests.support import readings
 
 
@@ -102,3 +103,29 @@ def test_telemetry_is_off_before_prefect_is_imported():
     script += "print(s.get_current_settings().server.analytics_enabled, os.environ['DO_NOT_TRACK'])"
     env = {"PREFECT_HOME": os.environ["PREFECT_HOME"]}
     assert subprocess.check_output([sys.executable, "-c", script], env=env) == b"False 1\n"
+
+
+def test_two_files_of_one_name_keep_their_own_output(project):
+    for folder, rows in (("a", 50), ("b", 60), ("a", 70)):
+        (project.folder / folder).mkdir(exist_ok=True)
+        project.summaries("scan", project.write(readings(rows), f"{folder}/data.csv"))
+    lengths = [
+        len(pd.read_csv(project.output / name / "cleaned.csv")) for name in ("data", "data-2")
+    ]
+    assert lengths == [70, 60]
+
+
+def test_scan_and_read_try_a_busy_source_again(project, serve_http):
+    answers = [(200, b"value\n1\n"), (503, b"")] * 2
+    url = f"http://{serve_http(lambda request: answers.pop())}/a.csv"
+    assert len(outlier_core.read(url)) == project.summaries("scan", url)[0]["rows_read"] == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [("0 0 6 * * *", 2), ("0 6 LW * *", 2), ("61 * * * *", 2), ("0 6 31 2 *", 2), ("0 6 L * *", 0)],
+)
+def test_check_takes_the_cron_lines_that_prefect_can_run(project, line, status):
+    project.write(readings())
+    project.configure(schedule={"cron": line})
+    assert project.command("check", project.config).returncode == status

@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import pytest
+from outlier_flows.server import EmbeddedServer
 
 from tests.support import ROOT, readings, wait_for
 
@@ -183,3 +185,66 @@ def test_a_wheel_works_from_any_folder(project, prefect, tmp_path):
     project.configure(report=None)
     (summary,) = project.summaries("run", project.config, env={"PYTHONPATH": str(site)})
     assert summary["outlier_rows"] == 1
+
+
+def test_own_flows_use_the_tasks_and_prefect_sees_their_order(project, prefect):
+    project.write(readings(spikes=[5]))
+    project.configure({"own_flow": {}})
+    script = """
+from outlier_flows import tasks
+from prefect import flow
+
+@flow
+def mine():
+    with tasks.begin("config.yaml", "own_flow") as run:
+        examined = tasks.profile(tasks.clean(tasks.detect(tasks.load(tasks.open_source(run)))))
+        judged = tasks.judge(examined, tasks.validate(examined))
+        print(tasks.publish(tasks.report(judged, tasks.draw(examined))).outlier_rows)
+
+mine()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=project.folder) == b"1\n"
+    flow_run = prefect("flow_runs")[0]["id"]
+
+    def recorded():
+        runs = [run for run in prefect("task_runs") if run["flow_run_id"] == flow_run]
+        return runs if len(runs) == 10 else None
+
+    runs = wait_for(recorded)
+    names = {run["id"]: run["name"].split("-")[0] for run in runs}
+    inputs = {
+        names[run["id"]]: {names[it["id"]] for given in run["task_inputs"].values() for it in given}
+        for run in runs
+    }
+    assert (inputs["detect"], inputs["judge"]) == ({"load"}, {"profile", "validate"})
+    assert "own_flow" in (project.output / "index.html").read_text()
+
+
+@pytest.mark.parametrize("broken", ["    clean: fix\n", "    clean: {\n"], ids=["key", "syntax"])
+def test_a_broken_config_is_recorded_and_alerted(project, prefect, serve_http, broken):
+    titles = []
+    host = serve_http(
+        lambda request: titles.append(json.loads(request.body)["title"]) or (200, b"")
+    )
+    config = f"output: out\nnotify: json://{host}\ndatasets:\n  d:\n    source: data.csv\n"
+    project.write(readings())
+    project.write(config, "config.yaml")
+    project.summaries("run", project.config)
+    project.write(config + broken, "config.yaml")
+    for _ in range(2):
+        assert project.command("run", project.config).returncode == 2
+    assert titles == ["d could not run"]
+    assert "could not run" in (project.folder / "out/index.html").read_text()
+
+
+def test_a_server_that_stops_midway_is_recorded(project, serve_http):
+    server = EmbeddedServer()
+    server.wait_until_ready()
+    host = serve_http(lambda request: server.process.kill() or (200, b"value\n1\n"))
+    project.write(readings())
+    project.configure({"first": {"source": f"http://{host}/a.csv"}, "second": {}})
+    env = {"PREFECT_API_URL": server.url, "PREFECT_CLIENT_MAX_RETRIES": "0"}
+    summaries = project.summaries("run", project.config, status=3, env=env, tracebacks=True)
+    server.stop()
+    assert "stopped answering" in summaries[1]["error"]
+    assert project.history("second")[0].status == "error"

@@ -7,6 +7,7 @@ from datetime import datetime
 import httpx
 import psutil
 import pytest
+from outlier_flows.serve import Service
 
 from tests.support import readings, wait_for
 
@@ -72,6 +73,12 @@ def test_schedules_follow_edits_survive_a_kill_and_stop_cleanly(project, serving
     wait_for(lambda: gate["held"])
     wait_for(lambda: any(run["state_type"] == "CANCELLED" for run in serving.records("flow_runs")))
     assert gate["held"] == 1  # no run overlapped the one that is held
+
+    known = len(project.history())
+    next(p for p in serving.processes() if "engine" in " ".join(p.cmdline())).kill()
+    wait_for(lambda: project.history()[known:])  # while its successor is still held
+    assert "stopped before it finished" in project.history()[known].error
+    wait_for(lambda: gate["held"] > 1)
     serving.kill()
     gate["hold"] = False
     killed_at = time.time()
@@ -101,3 +108,30 @@ def test_schedules_follow_edits_survive_a_kill_and_stop_cleanly(project, serving
     log = (project.folder / "log").read_text()
     assert "d failed 1 check" in log
     assert "Traceback" not in log
+
+
+def test_a_removed_dataset_and_a_lost_server(project, serving):
+    project.write(readings())
+    yearly = {"schedule": {"cron": "0 6 29 2 *"}}
+    project.configure({"d": yearly, "e": yearly})
+    service, log = serving.start(), project.folder / "log"
+    wait_for(lambda: "e: at" in log.read_text())
+    project.configure({"d": yearly})
+    wait_for(lambda: len(serving.records("deployments")) == 1)
+    service.terminate()
+    assert service.wait(120) == 0
+
+    service = serving.start()
+    wait_for(lambda: log.read_text().count("d: at") == 2)
+    next(p for p in serving.processes() if "--full" in p.cmdline()).kill()
+    assert service.wait(120) == 3
+    assert "Prefect server" in project.history()[-1].error
+    assert "Unexpected" not in log.read_text()
+
+
+def test_two_machines_have_their_own_deployments(project, monkeypatch):
+    project.configure(schedule={"every": "1h"})
+    project.output.mkdir()
+    tags = [Service(project.config, None, print).tag for _ in range(2)]
+    monkeypatch.setattr(socket, "gethostname", lambda: "another")
+    assert tags[0] == tags[1] != Service(project.config, None, print).tag

@@ -6,7 +6,7 @@ import yaml
 from outlier_core.config.dataset import Dataset
 from outlier_core.inference import Guess, guess_roles, measured_columns
 from outlier_core.inference.starter import starter_config
-from outlier_core.io.frames import snapshot_of
+from outlier_core.io.frames import FrameSnapshot
 
 SIZE = 6000
 NOISE = np.random.default_rng(0).normal(size=SIZE)
@@ -49,16 +49,16 @@ def cycle(*values):
 )
 def test_what_is_measured(name, values, is_measured):
     frame = pd.DataFrame({"reading": NOISE, name: values})
-    assert (name in measured_columns(snapshot_of(frame), Dataset())) == is_measured
+    assert (name in measured_columns(FrameSnapshot(frame), Dataset())) == is_measured
 
 
 def test_a_tables_only_numbers_are_measured():
     frame = pd.DataFrame({"id": [7, 8, 9], "x": [1, 2, 3]})
-    assert measured_columns(snapshot_of(frame), Dataset()) == ["x"]
+    assert measured_columns(FrameSnapshot(frame), Dataset()) == ["x"]
 
 
 def guessed(given=None, **columns):
-    return guess_roles(snapshot_of(pd.DataFrame(columns | {"v": NOISE})), given or {}).keys
+    return guess_roles(FrameSnapshot(pd.DataFrame(columns | {"v": NOISE})), given or {}).keys
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,4 @@
-import glob
-import json
-import os
-import shutil
-import socket
-import subprocess
-import tempfile
-import time
-from contextlib import ExitStack
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -17,6 +9,10 @@ from outlier_core.config.dataset import Dataset
 from outlier_core.config.source import Destination, Source
 from outlier_core.io.destinations import target_of
 from outlier_core.io.sources import open_source
+from outlier_core.model.patch import Patch
+from outlier_core.stages.patch import PatchedSnapshot
+from outlier_core.stages.retype import converted, converters_for
+from tests.support import commit
 
 
 @pytest.fixture
@@ -46,10 +42,12 @@ def stage():
 
     def stage_it(snapshot, destination, run="r1", part=None, day=date(2024, 5, 6), **keys):
         place = destination if isinstance(destination, dict) else {"path": destination}
-        target = target_of(Destination(**place), snapshot.dialect, day)
-        batches = list(snapshot.batches()) or [snapshot.head(0)]
-        flagged = [b.append_column("is_outlier", pa.repeat(False, len(b))) for b in batches]
-        target.stage(flagged, snapshot, Dataset(**keys), run, part)
+        dataset = Dataset(**keys)
+        point = dataset.geo[0].columns if dataset.geo else None
+        target = target_of(Destination(**place), replace(snapshot.dialect, point=point), day)
+        cleaned = PatchedSnapshot(snapshot, Patch.joined([]), "is_outlier")
+        converters = converters_for(target, cleaned, dataset)
+        target.stage((converted(batch, converters) for batch in cleaned.batches()), run, part)
         return target
 
     return stage_it
@@ -57,120 +55,4 @@ def stage():
 
 @pytest.fixture
 def publish(stage):
-    return lambda *arguments, **keys: stage(*arguments, **keys).commit("r1")
-
-
-def free_ports(count):
-    with ExitStack() as stack:
-        servers = [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
-        ]
-        return [server.getsockname()[1] for server in servers]
-
-
-def wait_until(works, process):
-    deadline = time.monotonic() + 90
-    while True:
-        try:
-            return works()
-        except Exception:
-            if process.poll() is not None or time.monotonic() > deadline:
-                raise
-            time.sleep(0.3)
-
-
-@pytest.fixture
-def closed_port():
-    """A port of our own where nothing listens."""
-    with socket.socket() as holder:
-        holder.bind(("127.0.0.1", 0))
-        yield holder.getsockname()[1]
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    psycopg = pytest.importorskip("psycopg")
-    initdb = max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=shutil.which("initdb"))  # noqa: PTH207
-    if not initdb:
-        pytest.skip("PostgreSQL is not installed")
-    user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-        (port,) = free_ports(1)
-        quiet = {
-            "user": user,
-            "cwd": folder,
-            "stdout": subprocess.DEVNULL,
-            "stderr": subprocess.STDOUT,
-        }
-        subprocess.run(
-            [initdb, "-D", "data", "-U", "tester", "-A", "trust", "-N", "-E", "utf8"],
-            check=True,
-            **quiet,
-        )
-        options = ["-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", "", "-F"]
-        with subprocess.Popen([Path(initdb).with_name("postgres"), *options], **quiet) as server:
-            try:
-                url = f"postgresql://tester:s3cret-word@127.0.0.1:{port}/postgres"
-                wait_until(lambda: psycopg.connect(url).close(), server)
-                yield url
-            finally:
-                server.terminate()
-
-
-@pytest.fixture(scope="session")
-def s3(tmp_path_factory):
-    """The file system of a loopback S3 server that has a bucket named `data`."""
-    s3fs = pytest.importorskip("s3fs")
-    if not shutil.which("weed"):
-        pytest.skip("SeaweedFS (weed), the S3-compatible server, is not installed")
-    folder = tmp_path_factory.mktemp("s3")
-    key = {"accessKey": "dummy", "secretKey": "dummy-secret"}
-    identity = {
-        "name": "tester",
-        "credentials": [key],
-        "actions": ["Admin", "Read", "Write", "List"],
-    }
-    (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
-    names = [
-        f"{part}.port{grpc}"
-        for part in ("s3", "master", "volume", "filer")
-        for grpc in ("", ".grpc")
-    ]
-    ports = dict(zip(names, free_ports(len(names)), strict=True))
-    command = [
-        *("weed", "server", "-s3", "-s3.config=s3.json", "-dir=.", "-master.telemetry=false"),
-        *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1", "-s3.port.iceberg=0"),
-        *("-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock", "-volume.max=100"),
-        *("-master.volumeSizeLimitMB=8", "-volume.minFreeSpace=0"),
-        *(f"-{name}={port}" for name, port in ports.items()),
-    ]
-    environment = {
-        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{ports['s3.port']}",
-        "AWS_ACCESS_KEY_ID": key["accessKey"],
-        "AWS_SECRET_ACCESS_KEY": key["secretKey"],
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "NO_PROXY": "127.0.0.1",
-    }
-    with (
-        pytest.MonkeyPatch.context() as patch,
-        (folder / "log").open("w") as log,
-        subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as server,
-    ):
-        try:
-            for name, value in environment.items():
-                patch.setenv(name, value)
-            wait_until(
-                lambda: socket.create_connection(("127.0.0.1", ports["s3.port"])).close(), server
-            )
-            store = s3fs.S3FileSystem(skip_instance_cache=True, use_listings_cache=False)
-            wait_until(lambda: store.mkdir("data"), server)
-            wait_until(lambda: store.pipe("data/ready", b"yes"), server)
-            yield store
-        finally:
-            server.kill()
-            for port in ports.values():
-                for leftover in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
-                    leftover.unlink()
+    return lambda *arguments, **keys: commit(stage(*arguments, **keys))

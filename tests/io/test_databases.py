@@ -7,24 +7,15 @@ import pytest
 
 from outlier_core.config.dataset import Dataset
 from outlier_core.config.source import Source
-from outlier_core.io import database as databases
-from outlier_core.model.errors import OutlierError, PassingError
+from outlier_core.io.databases import base
+from outlier_core.model.errors import OutlierError, TransientError
 from outlier_core.stages.load import load
+from tests.support import commit, execute
 
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def database(request, tmp_path):
-    if request.param == "sqlite":
-        return f"sqlite:///{tmp_path}/a.db"
-    url = request.getfixturevalue("postgres")
-    execute(url, "drop schema public cascade", "create schema public")
-    return url
-
-
-def execute(url, *statements):
-    with databases.connect(url) as connection, connection.begin():
-        for statement in statements:
-            connection.exec_driver_sql(statement)
+STAGED = [
+    "select 1 from information_schema.tables where table_name like 'outliers%'",
+    "select 1 from sqlite_master where name like 'outliers%'",
+]
 
 
 @pytest.fixture
@@ -35,17 +26,18 @@ def select(opened, cells):
 def test_a_table_is_replaced_at_the_commit(opened, stage, publish, select, database):
     place = {"database": database, "table": 'Odd "name"; --'}
     query = 'select * from "Odd ""name""; --"'
+    if database.startswith("mysql"):
+        query = 'select * from `Odd "name"; --`'
     publish(opened("v\n1\n"), place)
     target = stage(opened("id,v (%),a:b\n007,2.5,x\n"), place)
     assert select(database, query)["v"] == [1]
-    target.commit("r1")
+    commit(target)
     assert select(database, query) == {
         "id": ["007"],
         "v (%)": [2.5],
         "a:b": ["x"],
         "is_outlier": [False],
     }
-    assert target.signature() and not target.staged_signature("r1")
     assert "s3cret" not in target.location
 
 
@@ -62,11 +54,11 @@ def test_a_failed_commit_keeps_the_old_rows(opened, stage, publish, select, data
     publish(opened("v\n1\n"), place)
     execute(database, "create unique index once on t (v)")
     target = stage(opened("v\n2\n2\n"), place)
-    with pytest.raises(OutlierError, match=r"(?i)unique"):
-        target.commit("r1")
+    with pytest.raises(OutlierError, match=r"(?i)unique|duplicate"):
+        commit(target)
     assert select(database, "select v from t") == {"v": [1]}
     target.tidy()
-    assert target.staged_signature("r1") is None
+    assert not execute(database, STAGED[database.startswith("sqlite")])
 
 
 def test_a_query_is_plain_text_and_changes_nothing(opened, select, database):
@@ -76,7 +68,7 @@ def test_a_query_is_plain_text_and_changes_nothing(opened, select, database):
     for query in ("delete from t", "select * from absent"):
         with pytest.raises(OutlierError) as error:
             opened(database=database, query=query)
-        assert not isinstance(error.value, PassingError) and "s3cret" not in str(error.value)
+        assert not isinstance(error.value, TransientError) and "s3cret" not in str(error.value)
     assert select(database, "select a from t") == {"a": ["x:y"]}
 
 
@@ -91,7 +83,7 @@ def test_postgres_types_come_back(opened, publish, select, postgres):
 
 
 def test_late_text_in_a_number_column_is_one_bad_cell(opened, tmp_path, monkeypatch):
-    monkeypatch.setattr(databases, "_CHUNK_ROWS", 2)
+    monkeypatch.setattr(base, "CHUNK_ROWS", 2)
     with closing(sqlite3.connect(tmp_path / "a.db")) as connection, connection:
         connection.execute("create table t (v)")
         connection.executemany("insert into t values (?)", zip([None, None, 1, 2, 2.5, 3, "x"]))
@@ -106,7 +98,7 @@ def test_faults(opened, tmp_path, closed_port):
         opened(database=f"sqlite:///{tmp_path}/absent.db", query="select 1")
     with pytest.raises(OutlierError, match="pip install pg8000"):
         opened(database=f"postgresql+pg8000://127.0.0.1:{closed_port}/a", query="select 1")
-    with pytest.raises(PassingError):
+    with pytest.raises(TransientError):
         opened(database=f"postgresql://127.0.0.1:{closed_port}/a", query="select 1")
 
 

@@ -5,9 +5,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from outlier_core.config.source import Destination, Source
-from outlier_core.io.destinations import collides, target_of
+from outlier_core.io.collisions import collides
+from outlier_core.io.destinations import target_of
 from outlier_core.io.snapshot import Dialect
 from outlier_core.model.errors import ConfigError, OutlierError
+from tests.support import commit, execute
 
 
 def test_nothing_shows_before_the_commit(opened, stage, tmp_path):
@@ -15,10 +17,8 @@ def test_nothing_shows_before_the_commit(opened, stage, tmp_path):
     (path := out / "2024-05-06.csv").write_text("old")
     path.chmod(0o640)
     target = pickle.loads(pickle.dumps(stage(opened("v\n1\n"), out / "{date}.csv")))
-    promised = target.staged_signature("r1")
-    assert path.read_text() == "old" and target.signature() != promised
-    target.commit("r1")
-    assert (target.signature(), target.staged_signature("r1")) == (promised, None)
+    assert path.read_text() == "old"
+    assert target.signature() != commit(target) == target.signature()
     assert path.read_text() == "v,is_outlier\n1,false\n"
     assert (list(out.iterdir()), path.stat().st_mode & 0o777) == ([path], 0o640)
 
@@ -40,24 +40,14 @@ def test_a_file_and_a_folder_replace_each_other(opened, stage, publish, tmp_path
     for parts in ([0, 1, 1, 2], [0], [None]):
         for part in parts:
             target = stage(source, path, part=part)
-        promised = target.staged_signature("r1")
-        target.commit("r1")
+        promised = commit(target)
         assert (len(pq.read_table(path)), target.signature()) == (len(set(parts)), promised)
         assert list(path.parent.iterdir()) == [path]
 
 
-def test_a_stop_right_after_the_exchange_counts_as_published(opened, stage, tmp_path, monkeypatch):
-    source, path = opened("v\n1\n"), tmp_path / "a.parquet"
-    stage(source, path, part=0).commit("r1")
-    target = stage(source, path, run="r2", part=0)
-    monkeypatch.setattr(target, "discard", lambda run_id: None)
-    target.commit("r2")
-    assert target.staged_signature("r2") is None
-
-
-def test_a_folder_of_other_files_is_never_replaced(opened, stage, tmp_path):
+def test_a_folder_of_other_files_is_never_replaced(opened, publish, tmp_path):
     with pytest.raises(OutlierError, match=r"holds data\.csv"):
-        stage(opened("v\n1\n"), {"path": tmp_path, "format": "parquet", "overwrite": True})
+        publish(opened("v\n1\n"), {"path": tmp_path, "format": "parquet", "overwrite": True})
 
 
 def test_a_link_is_written_through(opened, publish, tmp_path):
@@ -109,17 +99,21 @@ def test_colliding_files(tmp_path, written, read, expected):
         ("rides_clean", "select * from rides", False),
         ("rides", "select * from rides_raw where kind = 'rides'", False),
         ("clean.rides", "select * from raw.rides", False),
+        ("clean.rides", "select * from rides", False),
+        ("rides", "select * from recent", True),
     ],
 )
-def test_colliding_tables(table, query, expected):
-    destination = Destination(database="postgresql://a@localhost/db", table=table)
-    source = Source(database="postgresql+psycopg://b@127.0.0.1:5432/db", query=query)
-    assert collides(destination, source) == expected
-    assert not collides(destination, Source(database="postgresql://a@localhost/other", query=query))
+def test_colliding_tables(fresh, table, query, expected):
+    url = fresh("postgres")
+    execute(url, "create table rides (id int)", "create view recent as select * from rides")
+    destination = Destination(database=url.replace("127.0.0.1", "localhost"), table=table)
+    assert collides(destination, Source(database=url, query=query)) == expected
+    assert not collides(destination, Source(database=f"{url}_other", query=query))
 
 
 def test_colliding_urls_and_database_files(tmp_path):
     assert collides(Destination(path="s3://b/in/{date}.csv"), Source(path="s3://b/in/*.csv"))
+    assert collides(Destination(path="s3a://b/in/a.csv"), Source(path="s3://b/in/a.csv"))
     assert not collides(Destination(path="s3://b/out/a.csv"), Source(path="s3://b/in/*.csv"))
     database = Source(database=f"sqlite:///{tmp_path}/a.db", query="select 1")
     assert collides(Destination(path=tmp_path / "a.db", format="csv"), database)

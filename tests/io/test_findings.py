@@ -6,18 +6,16 @@ import pandas as pd
 
 from outlier_core.config.dataset import Geo
 from outlier_core.io.findings import write_findings, write_findings_geojson
-from outlier_core.model.results import FINDING_COLUMNS
+from outlier_core.model.finding import FINDING_COLUMNS, NO_ROW, Findings
 
 
-def findings(**columns):
-    texts = dict.fromkeys(("key", "group", "detector", "cause", "reason", "action", "text"), "")
-    numbers = dict.fromkeys(("score", "expected", "lower", "upper", "new_value"), np.nan)
-    return pd.DataFrame(texts | numbers | {"time": pd.Timestamp("2024-01-02")} | columns)
+def findings(row, **fields):
+    return Findings.of(np.array(row), time=pd.Timestamp("2024-01-02").value // 1000, **fields)
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
     lines = findings(
-        row=[0, np.nan],
+        row=[0, NO_ROW],
         column=["=1+1", "a,b"],
         group=["-5", " @x"],
         value=[-2.5, np.nan],

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from outlier_core.config.dataset import Dataset
-from outlier_core.io.frames import snapshot_of, to_frame
+from outlier_core.io.frames import FrameSnapshot
+from outlier_core.stages.frame import to_frame
 from outlier_core.stages.load import load
 
 
@@ -15,7 +16,7 @@ def test_a_float_column_is_not_copied_and_unused_ones_are_not_touched():
             raise AssertionError
 
     frame = pd.DataFrame({0: [1.0, np.nan], "other": [Untouchable()] * 2})
-    table = load(snapshot_of(frame), Dataset(columns="0"))
+    table = load(FrameSnapshot(frame), Dataset(columns="0"))
     assert np.shares_memory(table.columns["0"].values, frame[0].to_numpy())
 
 
@@ -25,12 +26,16 @@ def test_a_float_column_is_not_copied_and_unused_ones_are_not_touched():
 )
 def test_any_dtype_of_numbers(dtype):
     frame = pd.DataFrame({"v": pd.Series([1, 2, 3]).astype(dtype)})
-    assert load(snapshot_of(frame), Dataset(columns="v")).columns["v"].values.tolist() == [1, 2, 3]
+    assert load(FrameSnapshot(frame), Dataset(columns="v")).columns["v"].values.tolist() == [
+        1,
+        2,
+        3,
+    ]
 
 
 def test_objects_and_an_index_of_times():
     frame = pd.DataFrame({"v": [Decimal("1.5"), "x", None]}, pd.date_range("2024", periods=3))
-    table = load(snapshot_of(frame), Dataset(time="index", columns="v"))
+    table = load(FrameSnapshot(frame), Dataset(time="index", columns="v"))
     assert table.time.stamps(table.time.utc).tolist() == frame.index.tolist()
     assert (table.columns["v"].values[0], table.unreadable[0].texts) == (1.5, ["x"])
 
@@ -56,8 +61,8 @@ def test_a_read_frame_has_types_and_intact_ids(opened):
 def test_a_bad_cell_follows_its_row_until_it_is_mended(opened):
     frame = to_frame(opened(TEXT), Dataset(**KEYS)).iloc[::-1].copy()
     dataset = Dataset(**KEYS, columns="v")
-    table = load(snapshot_of(frame), dataset)
+    table = load(FrameSnapshot(frame), dataset)
     assert table.time.stamps(table.time.utc).tolist() == frame["Date"].tolist()
     assert [(bad.rows.tolist(), bad.texts) for bad in table.unreadable] == [([1], ["oops"])]
     frame.loc[2, "v"] = 2.0
-    assert not load(snapshot_of(frame), dataset).unreadable
+    assert not load(FrameSnapshot(frame), dataset).unreadable

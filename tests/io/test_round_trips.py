@@ -125,7 +125,7 @@ def test_text_gets_real_types_and_loses_nothing(opened, publish, tmp_path):
         "long": ["9007199254740993", "1"],
         "country": ["NA", "NA"],
         "count": [1, None],
-        "v": [1.5, None],
+        "v": ["1,5", "x"],
         "ok": [True, False],
         "loose": ["1", "x"],
     }

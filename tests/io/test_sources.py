@@ -14,7 +14,7 @@ import pytest
 
 from outlier_core.config.dataset import Dataset
 from outlier_core.model import limits
-from outlier_core.model.errors import ConfigError, OutlierError, PassingError
+from outlier_core.model.errors import ConfigError, OutlierError, TransientError
 from outlier_core.stages.load import load
 
 
@@ -180,10 +180,10 @@ def test_only_passing_faults_are_worth_a_retry(opened, web, monkeypatch, name, p
     monkeypatch.setattr(limits, "NETWORK_SECONDS", 0.2 if name == "slow" else 20)
     with pytest.raises(OutlierError) as error:
         opened(path=f"{web}/{name}?token=hush")
-    assert isinstance(error.value, PassingError) == passes
+    assert isinstance(error.value, TransientError) == passes
     assert "hush" not in str(error.value) and "pass-word" not in str(error.value)
 
 
 def test_a_refused_connection_may_pass(opened, closed_port):
-    with pytest.raises(PassingError):
+    with pytest.raises(TransientError):
         opened(path=f"http://127.0.0.1:{closed_port}/a.csv")

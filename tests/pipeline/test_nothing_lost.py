@@ -33,7 +33,7 @@ def start(project, event="", function=""):
 
 
 def leftovers(project):
-    known = {".lock", ".written.json", ".publishing.json"}
+    known = {".lock", ".written.json", ".publishing.json", ".configs.json"}
     return [path for path in project.folder.rglob(".*") if path.name not in known]
 
 
@@ -43,7 +43,7 @@ def leftovers(project):
         ("call", "load", False),
         ("call", "detect", False),
         ("return", "clean", False),
-        ("return", "enter", False),
+        ("return", "validate_batch", False),
         ("call", "write_page", False),
         ("call", "keep", False),
         ("call", "commit", False),

@@ -1,13 +1,19 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
+import tempfile
 from datetime import date
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from outlier_core.model.results import FINDING_COLUMNS
-from tests.support import readings
+from outlier_core.io.scratch import scratch_folder
+from outlier_core.model.finding import FINDING_COLUMNS
+from outlier_core.pipeline.index import write_index
+from tests.support import failed, readings
 
 AWKWARD = """id,country,value
 9007199254740993,NA,10.50
@@ -111,3 +117,52 @@ def test_nothing_is_deleted_unless_asked(project):
     assert [run.run_id for run in project.history()] == run_ids
     last = project.run(keep_runs=2).run_id
     assert [run.run_id for run in project.history()] == [run_ids[-1], last]
+
+
+def test_a_file_edited_to_the_same_size_is_not_replaced(project):
+    path = Path(project.run("value\n1\n", destination="out.csv").paths.cleaned)
+    path.write_text(path.read_text().replace("1", "2"))
+    assert project.run().exit_code == 2
+
+
+def test_output_is_as_private_as_its_source(project):
+    project.write(readings(spikes=[3])).chmod(0o600)
+    project.run(destination="out.csv", clean="drop", report={"figures": ["box"]})
+    write_index(project.output)
+    written = [project.folder / "out.csv", project.output / "index.html", project.output / "d"]
+    written += (project.output / "d/runs").glob("*/**/*")
+    assert [path for path in written if path.stat().st_mode & 0o077] == []
+
+
+@pytest.mark.parametrize("cell", ["", "ERR {}"])
+@pytest.mark.parametrize("gate", [{"missing_share": 0.1}, {"untested_share": 0.1}, {"drift": True}])
+def test_what_earlier_runs_checked_stays_checked(project, cell, gate):
+    data = readings().assign(other=readings(seed=1)["value"])
+    for _ in range(3):
+        assert project.run(data, fail_if=gate).published
+    spoilt = [
+        cell.format(at) if at < 110 or not cell else value for at, value in enumerate(data["other"])
+    ]
+    assert failed(project.run(data.assign(other=spoilt))) >= set(gate)
+
+
+@pytest.mark.parametrize(
+    "url", ["http://{host}/feeds/${{TOKEN}}", "${{ADDRESS}}", "http://{host}/a.csv?hunter2hunter2"]
+)
+@pytest.mark.parametrize("body", [b"<html>", b"value\n1\n"])
+def test_a_token_anywhere_in_a_url_is_masked(project, serve_http, monkeypatch, url, body):
+    host = serve_http(lambda request: (200, body))
+    monkeypatch.setenv("TOKEN", "hunter2hunter2")
+    monkeypatch.setenv("ADDRESS", f"http://{host}/feeds/hunter2hunter2.csv")
+    summary = project.run(source=url.format(host=host))
+    assert b"hunter2" not in project.stored_text() + summary.model_dump_json().encode()
+
+
+def test_a_killed_process_leaves_no_scratch_folder_for_long(tmp_path, monkeypatch):
+    script = "import os\nfrom outlier_core.io.scratch import *\nwith scratch_folder(): os._exit(0)"
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"TMPDIR": str(tmp_path)})
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    assert list(tmp_path.iterdir())
+    with scratch_folder() as mine, scratch_folder():
+        assert mine.exists()
+    assert not list(tmp_path.iterdir())

@@ -85,3 +85,43 @@ def test_by_mail(project):
     (mail,) = mails
     assert mail["Subject"] == "d failed"
     assert summary.paths.report in mail.get_body().get_content()
+
+
+def test_a_fault_in_another_column_of_a_flagged_row_is_new(project, hook):
+    for spikes in ([], [50]):
+        project.run(readings(spikes=[50]).assign(other=readings(seed=1, spikes=spikes)["value"]))
+    assert titles(hook) == ["d has 1 new outlier"] * 2
+    assert "other at" in hook.messages[1]["message"]
+
+
+def test_another_reason_for_not_running_is_news(project, hook):
+    for text in ("", "", "<html>"):
+        project.run(text)
+    assert titles(hook) == ["d could not run"] * 2
+
+
+def test_drift_without_a_gate_is_alerted_and_never_learnt(project, hook):
+    for seed, level in enumerate([50] * 3 + [122] * 5):
+        summary = project.run(readings(seed=seed, level=level))
+    assert (summary.status, summary.drift.state, titles(hook)) == (
+        "passed",
+        "drifted",
+        ["d drifted"],
+    )
+    assert "median of 'value'" in summary.warnings[0]
+
+
+@pytest.mark.parametrize("limit", [2000, 600])
+def test_missed_alerts_fit_an_address_with_a_size_limit(project, serve_http, limit):
+    state = SimpleNamespace(limit=0, sent=0)
+
+    def answer(request):
+        fits = len(json.loads(request.body)["message"]) <= state.limit
+        state.sent += fits
+        return 200 if fits else 400, b"{}"
+
+    project.configure(time="time", top={"notify": f"json://{serve_http(answer)}"})
+    for turn in range(12):
+        assert project.run(readings(spikes=range(turn, 150, 25))).unsent_alerts
+    state.limit = limit
+    assert (project.run().unsent_alerts, state.sent) == (0, 1)

@@ -3,7 +3,7 @@ import pytest
 
 from outlier_core.model.summary import ColumnShape, Shape
 from outlier_core.store.runs import RunStore
-from outlier_core.validation.drift import compare
+from outlier_core.validation import drift
 from tests.support import failed, readings
 
 
@@ -12,6 +12,10 @@ def shape(rows=1000, median=50.0, spread=2.0, missing=0.01, types=None, groups="
     return Shape(
         rows=rows, types=types or {"v": "number"}, columns={"v": column}, groups=list(groups)
     )
+
+
+def compare(now, earlier):
+    return drift.compare(now, [(shape, False) for shape in earlier])
 
 
 def alarms(shapes):
@@ -83,3 +87,21 @@ def test_drift_is_reported_without_the_gate(project):
         project.run(readings(seed=seed))
     summary = project.run(readings(level=122))
     assert (summary.status, summary.drift.state) == ("passed", "drifted")
+
+
+def test_accepting_says_what_and_keeps_the_gate_armed(project):
+    project.configure(time="time", fail_if={"drift": True})
+    for level in (50, 50, 50, 3800):
+        project.run(readings(level=level))
+    assert "median of 'value' is 3," in project.command("accept", project.config).stdout
+    assert failed(project.run(readings(level=900_000))) == {"drift"}
+    assert project.run(readings(level=3800, seed=1)).published
+
+
+@pytest.mark.parametrize("data", ["time,value\n", readings(level=122)], ids=["empty", "invalid"])
+def test_a_broken_run_is_not_accepted(project, data):
+    project.configure(time="time", fail_if={"drift": True}, schema={"value": {"max": 99}})
+    for batch in (readings(), readings(), readings(), data):
+        project.run(batch)
+    result = project.command("accept", project.config, "--only", "d")
+    assert (result.returncode, "is not accepted" in result.stderr) == (1, True)

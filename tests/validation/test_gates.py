@@ -67,3 +67,24 @@ def test_a_row_from_the_future_does_not_make_a_table_fresh(project):
     data = readings()
     data.loc[0, "time"] = pd.Timestamp("2199-01-01")
     assert failed(project.run(data, time="time", fail_if={"older_than": "1D"})) == {"older_than"}
+
+
+def test_a_limit_of_the_users_counts_guessed_sentinels(project):
+    data, keys = (
+        readings(),
+        {"clean": "median", "detectors": ["auto"], "fail_if": {"changed_share": 0.01}},
+    )
+    data.loc[::10, "value"] = -9999
+    assert failed(project.run(data, **keys)) == {"changed_share"}
+    assert project.run(missing=[-9999], **keys).published
+
+
+def test_accepting_a_span_does_not_accept_its_sentinels(project):
+    data = readings(spikes=[4])
+    data.loc[6, "value"] = -9999
+    keys = {"time": "time", "clean": "blank", "detectors": ["auto"], "accept": {"to": "2024-03-01"}}
+    cleaned = pd.read_csv(project.run(data, **keys).paths.cleaned).fillna(0)
+    assert cleaned.loc[[4, 6], ["value", "is_outlier"]].to_numpy().tolist() == [
+        [385, False],
+        [0, True],
+    ]

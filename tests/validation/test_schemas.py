@@ -1,11 +1,13 @@
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
-from outlier_core.stages.patch import Patched
-from outlier_core.validation.audit import Ledger, audit
+from outlier_core.validation.derived import validate_batch
 from tests.support import failed, readings
 
 TABLE = """id,country,day,value
@@ -87,7 +89,6 @@ def test_a_misspelt_check_in_a_yaml_schema_is_refused(project):
     [
         ({"a": [1.0, 9.0, np.nan]}, set()),
         ({"a": [7.0, 9.0, np.nan]}, {"unflagged values unchanged"}),
-        ({"a": [1.0, 2.0]}, {"every row accounted for", "unflagged values unchanged"}),
         ({"b": [1.0, 2.0, 3.0]}, {"same columns and types"}),
         ({"a": ["1", "2", "3"]}, {"same columns and types", "unflagged values unchanged"}),
     ],
@@ -96,7 +97,48 @@ def test_the_derived_schema_catches_a_faulty_cleaning(output, broken):
     source = pa.record_batch({"a": [1.0, 2.0, np.nan]})
     cleaned = pa.record_batch(output)
     cleaned = cleaned.append_column("is_outlier", pa.repeat(False, len(cleaned)))
-    ledger = Ledger()
-    ledger.enter(Patched(0, source, cleaned, np.ones(3, bool)), {"a": np.array([1])})
-    checks = audit(ledger, source.schema, 3, "is_outlier")
-    assert {check.name for check in checks if not check.passed} == broken
+    layout = source.schema.append(pa.field("is_outlier", pa.bool_()))
+    results = validate_batch(cleaned, layout, np.arange(3), source, {"a": np.array([1])})
+    assert {result.name for result in results if result.others} == broken
+
+
+def test_the_environment_cannot_switch_validation_off(project):
+    project.write(readings(spikes=[3]))
+    project.configure(schema={"value": {"max": 100}})
+    script = """
+import os
+from outlier_core.config.file import load_config
+from outlier_core.pipeline.run import run_dataset
+print(run_dataset(load_config("config.yaml"), "d").status, "PYARROW_IGNORE_TIMEZONE" in os.environ)
+"""
+    env = os.environ | {
+        "PANDERA_VALIDATION_ENABLED": "False",
+        "PANDERA_VALIDATION_DEPTH": "SCHEMA_ONLY",
+    }
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=project.folder, env=env)
+    assert printed.split() == [b"failed", b"False"]
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "status"),
+    [
+        ("pa.Column(float, default=1.0)", "1.5 NA", "failed"),
+        ("pa.Column(float, pa.Check.ge(0), parsers=pa.Parser(abs))", "1.5 -2.5", "failed"),
+        ("pa.Column(int, coerce=True)", "1 2.5", "failed"),
+        ("pa.Column(float, nullable=True)", "1.5 2.5 oops", "failed"),
+        ("pa.Column(bool)", "True False", "passed"),
+    ],
+)
+def test_a_schema_sees_what_is_published(project, column, cells, status):
+    module = f"schema_{abs(hash(column))}"
+    project.write(
+        f"import pandera.pandas as pa\nS = pa.DataFrameSchema({{'is_x': {column}}})", f"{module}.py"
+    )
+    text = "value,is_x\n" + "".join(f"1,{cell}\n" for cell in cells.split())
+    checked = ["value"] if "bool" in column else ["value", "is_x"]
+    assert project.run(text, schema=f"{module}:S", columns=checked).status == status
+
+
+def test_a_misspelt_top_level_key_is_refused(project):
+    project.write("colums: {value: {dtype: float64}}", "s.yaml")
+    assert "Did you mean 'columns'" in project.run(readings(), schema="s.yaml").error

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...model import wording
 from ...model.arrays import Floats, Ints, Mask
 from ...stats import grouped
-from .. import reasons as wording
-from ..base import Band, Explanation, Readings
-from ..scoring import ALL_EQUAL, ROUNDING, is_noise, tally, too_few
+from ...stats.readings import Band, Readings
+from ...stats.scale import ROUNDING, is_noise
+from ..base import Explanation
+from ..scoring import ALL_EQUAL, tally, too_few
 from .parts import CUTOFFS, LOWEST_CUTOFF
 from .slips import is_slipped_copy
 

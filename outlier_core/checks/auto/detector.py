@@ -3,22 +3,23 @@
 from dataclasses import replace
 from typing import Literal
 
-from ...stats import circular
+from ...stats import circle
+from ...stats.readings import Readings
 from .. import reference
-from ..base import Readings, Verdict
-from ..scoring import Fit, Statistical
+from ..base import Verdict
+from ..scoring import Contextual, Fit
 from .parts import CUTOFFS
 from .points import fit_points
 from .values import fit_values
 
 
-class Auto(Statistical):
+class Auto(Contextual):
     """Picks a model for each column and group, and flags only what is plainly wrong.
 
     The score is a multiple of that model's limit.
     """
 
-    judges = frozenset({"values", "points"})
+    judges = frozenset({"numbers", "points"})
     uses_time = True
     setting = "sensitivity"
 
@@ -26,13 +27,13 @@ class Auto(Statistical):
     sensitivity: Literal["low", "normal", "high"] = "normal"
     """High flags from three quarters of the normal limit, and low from one and a half times it."""
 
-    @staticmethod
-    def unroll(readings: Readings) -> Readings:
-        unroll = circular.about_centre if readings.time is None else circular.along_series
-        return unroll(readings)
+    def unroll(self, readings: Readings) -> Readings:
+        if readings.time is None:
+            return circle.about(readings, circle.mean_directions(readings))
+        return circle.along_series(readings)
 
-    def judge(self, readings: Readings) -> Verdict:
-        return reference.reference_first(super().judge, readings)
+    def judge_together(self, readings: Readings) -> Verdict:
+        return reference.reference_first(super().judge_together, readings)
 
     def fit(self, readings: Readings) -> Fit:
         fit_kind = fit_points if readings.values.ndim == 2 else fit_values

@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...model.arrays import Floats, Ints, Mask
+from ...model import wording
+from ...model.arrays import Floats, Ints, Mask, mask_of
+from ...model.terms import Cause
 from ...stats import grouped, sphere
-from .. import reasons as wording
-from ..base import Band, Cause, Explanation
+from ...stats.readings import Band
+from ..base import Explanation
 from ..points.geo_neighbors import Cloud
 from ..scoring import Fit, unknown_band
-from .parts import CERTAIN, mask_of, overlay
+from .parts import CERTAIN, overlay
 
 
 class _Mistake(NamedTuple):

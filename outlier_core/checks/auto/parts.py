@@ -9,7 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from ...model.arrays import Floats, Ints, Mask
-from ..base import Band, Explanation
+from ...stats.readings import Band
+from ..base import Explanation
 from ..scoring import Fit
 
 CUTOFFS: dict[float | str, float] = {"low": 1.5, "normal": 1.0, "high": 0.75}
@@ -36,13 +37,7 @@ def overlay(fit: Fit, taken: Mask, band: Callable[[Ints], Band], explain: Explai
         parts = np.empty((2, len(rows)), object)
         for tell, own in ((explain, taken[rows]), (fit.explain, ~taken[rows])):
             told = tell(rows[own], shown[own], Band(*(part[own] for part in whole)))
-            parts[0, own], parts[1, own] = (np.array(part, object) for part in told)
+            parts[0, own], parts[1, own] = (np.array(part, object) for part in told[:2])
         return Explanation(*parts.tolist())
 
     return replace(fit, band=either_band, explain=either_explanation)
-
-
-def mask_of(rows: Ints, size: int) -> Mask:
-    mask = np.zeros(size, bool)
-    mask[rows] = True
-    return mask

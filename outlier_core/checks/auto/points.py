@@ -6,7 +6,7 @@ import numpy as np
 
 from ...model.arrays import Floats, Mask
 from ...stats import grouped
-from ..base import Readings
+from ...stats.readings import Readings
 from ..points.geo_neighbors import Cloud
 from ..points.track import Track
 from ..scoring import Fit

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...model import wording
 from ...model.arrays import Floats, Ints, Mask
 from ...stats import batches, grouped
-from .. import reasons as wording
-from ..base import Band, Explanation, Readings
+from ...stats.readings import Band, Readings
+from ..base import Explanation
 from . import spikes
 from .motion import SLOPE, best_motion, nearby_medians, surprise
 from .noise import noise_of

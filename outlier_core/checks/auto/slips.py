@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ...model.arrays import Floats, Ints, Mask
-from .. import reasons as wording
-from ..base import Band, Explanation
+from ...model import wording
+from ...model.arrays import Floats, Ints, Mask, mask_of
+from ...stats.readings import Band
+from ..base import Explanation
 from ..scoring import Fit
-from .parts import mask_of, overlay
+from .parts import overlay
 
 _MOST_DIGITS = 9
 

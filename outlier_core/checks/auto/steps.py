@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from ...model.arrays import Floats, Ints, Mask
 from ...stats import cycles, grouped
-from ..base import Readings
-from ..scoring import ROUNDING
+from ...stats.readings import Readings
+from ...stats.scale import ROUNDING
 
 Singles = NDArray[np.float32]
 

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ...model.arrays import Floats, Ints, Mask
+from ...model.arrays import Floats, Ints, Mask, mask_of
 from ...stats import grouped
-from ..base import Band, Explanation, Readings
+from ...stats.readings import Band, Readings
+from ..base import Explanation
 from ..scoring import Fit, unknown_band
 from ..series.flatline import explain_runs, runs
 from .column import Column
-from .parts import LOWEST_CUTOFF, mask_of, overlay
+from .parts import LOWEST_CUTOFF, overlay
 
 _LONGEST_BY_CHANCE = 5
 _CHANCE = 1e-9

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...model.arrays import Floats, Ints, Mask
 from ...stats import batches, grouped
-from ..base import Readings
+from ...stats.readings import Readings
 from ..scoring import Fit
 from .column import Column
 from .motion import MOTIONS

@@ -1,20 +1,34 @@
 """Rosner's generalized extreme Studentized deviate test."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from ...model.arrays import Floats, Ints
-from ...stats import circular, grouped
-from .. import reasons as wording
-from ..base import Band, Detector, Explanation, Readings, Verdict
-from ..scoring import HUGE, Spread, is_noise
+from ...model import wording
+from ...model.arrays import Floats, Ints, Mask
+from ...stats import circle, grouped
+from ...stats.readings import Band, Readings
+from ...stats.scale import is_noise
+from ..base import Check, Explanation, Verdict
+from ..scoring import HUGE, Spread, tally
 
 _FEWEST = 5
 
 
-class Esd(Detector):
+class _Tested(NamedTuple):
+    centres: Floats | None
+    spread: Spread
+    """Of the values that are left."""
+    limit: Floats
+    is_reference: Mask
+    groups: Ints
+    places: Ints
+    statistics: Floats
+    """For each outlier among the judged rows themselves: its group, its place there, and its R."""
+
+
+class Esd(Check):
     """Tests how many of a roughly normal sample's most extreme values are outliers."""
 
     method: Literal["esd"] = "esd"
@@ -24,18 +38,33 @@ class Esd(Detector):
     """The most outliers to look for in a group. Default: a tenth of its values, or 3 if more."""
 
     @np.errstate(all="ignore")
-    def judge(self, readings: Readings) -> Verdict:
-        line = circular.about_centre(readings)
-        spread, limit, outliers, statistics = self._test(line)
-        score = spread.scores()
-        score[outliers] = statistics
-        flagged = np.zeros(len(score), bool)
-        flagged[outliers] = True
-        if readings.learn is not None:
-            flagged |= ~readings.learn & (np.abs(score) > grouped.each(limit, readings.offsets))
+    def learn(self, readings: Readings) -> _Tested:
+        centres = circle.mean_directions(readings)
+        spread, limit, outliers, statistics = self._test(circle.about(readings, centres))
+        groups = readings.group_of(outliers)
+        is_reference = (
+            np.zeros(len(limit), bool) if readings.is_reference is None else readings.is_reference
+        )
+        own = ~is_reference[groups]
+        places = outliers - readings.offsets[groups]
+        return _Tested(
+            centres, spread, limit, is_reference, groups[own], places[own], statistics[own]
+        )
+
+    @np.errstate(all="ignore")
+    def judge(self, readings: Readings, learnt: _Tested) -> Verdict:
+        spread, offsets = learnt.spread, readings.offsets
+        score = spread.scores(circle.about(readings, learnt.centres))
+        flagged = np.abs(score) > grouped.each(
+            np.where(learnt.is_reference, learnt.limit, np.inf), offsets
+        )
+        outliers = offsets[learnt.groups] + learnt.places
+        score[outliers], flagged[outliers] = learnt.statistics, True
 
         def band(rows: Ints) -> Band:
-            return circular.wrap_band(spread.band(rows, limit), readings, rows)
+            return circle.wrap_band(
+                spread.band(readings.group_of(rows), learnt.limit), readings, rows
+            )
 
         def explain(rows: Ints) -> Explanation:
             units = ["standard deviations"] * len(rows)
@@ -44,14 +73,20 @@ class Esd(Detector):
             )
             return Explanation(["extreme"] * len(rows), reasons)
 
-        return Verdict(score.clip(-HUGE, HUGE), flagged, band, explain, untested=spread.untested)
+        return Verdict(
+            score.clip(-HUGE, HUGE),
+            flagged,
+            band,
+            explain,
+            untested=tally(offsets, spread.untestable),
+        )
 
     def _test(self, readings: Readings) -> tuple[Spread, Floats, Ints, Floats]:
         """The spread of what is left and its critical value, and the outliers with their R."""
         from ...stats.kernels.peeling import peel
 
-        rows, offsets = grouped.select(np.arange(len(readings)), readings.offsets, readings.learn)
-        rows = rows[np.lexsort((readings.values[rows], grouped.numbers(offsets)))]
+        offsets = readings.offsets
+        rows = np.lexsort((readings.values, grouped.numbers(offsets)))
         ordered, sizes = readings.values[rows], np.diff(offsets)
         median = grouped.quantile(ordered, offsets, 0.5)
         ordered -= grouped.each(median, offsets)

@@ -7,12 +7,13 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from ...model import wording
 from ...model.arrays import Floats, Ints, Mask
 from ...stats import batches, grouped
-from .. import reasons as wording
-from ..base import Band, Explanation, Readings
-from ..scoring import ALL_EQUAL, Fit, Statistical, is_noise, tally, too_few
-from .modified_zscore import robust_spread
+from ...stats.readings import Band, Readings
+from ...stats.scale import is_noise, robust_spread
+from ..base import Explanation
+from ..scoring import ALL_EQUAL, Fit, Parametric, tally, too_few
 
 _CONCENTRATIONS, _WIDENINGS = 4, 8
 _CORE_ALPHA = 0.001
@@ -20,7 +21,7 @@ _RIDGE = 1e-10
 """Keeps a fit solvable where one column follows exactly from the others."""
 
 
-class Mahalanobis(Statistical):
+class Mahalanobis(Parametric):
     """Flags rows whose values do not go together, even if each is ordinary by itself."""
 
     judges = frozenset({"rows"})
@@ -30,26 +31,26 @@ class Mahalanobis(Statistical):
     alpha: float = Field(0.001, gt=0, lt=1)
     """The share of jointly normal rows that would be flagged."""
 
-    def fit(self, readings: Readings) -> Fit:
-        from scipy.special import chdtri
-
-        offsets, width = readings.offsets, readings.values.shape[1]
-        learnt, learnt_offsets = grouped.select(readings.values, offsets, readings.learn)
-        spreads = (robust_spread(column, learnt_offsets) for column in learnt.T)
+    def estimate(self, readings: Readings) -> "_Estimate":
+        offsets = readings.offsets
+        spreads = (robust_spread(column, offsets) for column in readings.values.T)
         median, sigma, tied = (np.column_stack(part) for part in zip(*spreads, strict=True))
         constant = is_noise(sigma, median)
         median, sigma = np.nan_to_num(median), np.where(constant, np.inf, sigma)
-        # The fit works column by column.
-        scaled = np.subtract(readings.values, grouped.each(median, offsets), order="F")
-        scaled /= grouped.each(sigma, offsets)
-        scaled.clip(-1e100, 1e100, out=scaled)
-        shape = _robust_shape(*grouped.select(scaled, offsets, readings.learn), tied)
-
-        fewest = 3 * width + 3
-        reasons = {
-            too_few(fewest): np.diff(learnt_offsets) < fewest,
-            ALL_EQUAL: constant.all(axis=1),
+        shape = _robust_shape(_standardized(readings, median, sigma), offsets, tied)
+        fewest = 3 * len(tied.T) + 3
+        untestable = {
+            too_few(fewest): np.diff(offsets) < fewest,
+            ALL_EQUAL: np.asarray(constant.all(axis=1)),
         }
+        return median, sigma, shape, untestable
+
+    def fit(self, readings: Readings, estimate: "_Estimate") -> Fit:
+        from scipy.special import chdtri
+
+        median, sigma, shape, reasons = estimate
+        offsets, width = readings.offsets, readings.values.shape[1]
+        scaled, constant = _standardized(readings, median, sigma), np.isinf(sigma)
         testable = np.where(np.logical_or(*reasons.values()), np.nan, 1)
         score = np.sqrt(shape.squares(scaled, offsets) * grouped.each(testable, offsets))
         alphas = sorted({self.alpha, 0.05, 0.025, 0.01, 1e-3, 1e-4, 1e-5, 1e-6}, reverse=True)
@@ -60,12 +61,12 @@ class Mahalanobis(Statistical):
             group, every = readings.group_of(rows), np.arange(len(rows))
             away = scaled[rows] - shape.centre[group]
             pull = np.einsum("ri,rij->rj", away, shape.precision[group])
-            miss = pull / np.diagonal(shape.precision, axis1=1, axis2=2)[group]
-            worst = (pull * miss).argmax(axis=1)
+            residual = pull / np.diagonal(shape.precision, axis1=1, axis2=2)[group]
+            worst = (pull * residual).argmax(axis=1)
             expected, unit = readings.values[rows], np.where(constant, 0, sigma)[group]
-            expected[every, worst] -= (miss * unit)[every, worst]
+            expected[every, worst] -= (residual * unit)[every, worst]
             # Where no single column explains the row, only the centre is left to expect.
-            left = score[rows] ** 2 - (pull * miss)[every, worst]
+            left = score[rows] ** 2 - (pull * residual)[every, worst]
             centre = median[group] + shape.centre[group] * unit
             return worst, np.where(left[:, None] > steps[self.alpha] ** 2, centre, expected)
 
@@ -124,6 +125,16 @@ class _Shape:
         return batches.by_rows(of_part, len(rows))
 
 
+_Estimate = tuple[Floats, Floats, _Shape, dict[str, Mask]]
+
+
+def _standardized(readings: Readings, median: Floats, sigma: Floats) -> Floats:
+    # The fit works column by column.
+    scaled = np.subtract(readings.values, grouped.each(median, readings.offsets), order="F")
+    scaled /= grouped.each(sigma, readings.offsets)
+    return scaled.clip(-1e100, 1e100, out=scaled)
+
+
 def _robust_shape(rows: Floats, offsets: Ints, tied: Mask) -> _Shape:
     """Finds the tightest half of each group, then takes back every row that fits with it."""
     from scipy.special import chdtr, chdtri, fdtri
@@ -146,7 +157,9 @@ def _robust_shape(rows: Floats, offsets: Ints, tied: Mask) -> _Shape:
         n = np.maximum(np.diff(starts), width + 2)
         # The inner part of a sample is narrower than the whole, and a small sample is uncertain.
         trimming = share / chdtr(width + 2, chdtri(width, 1 - share))
-        doubt = (n + 1) * width / (n - width) * fdtri(width, n - width, 1 - _CORE_ALPHA) / limit
-        shape = _Shape.of(chosen, starts, tied, trimming * doubt)
+        small_sample_factor = (
+            (n + 1) * width / (n - width) * fdtri(width, n - width, 1 - _CORE_ALPHA) / limit
+        )
+        shape = _Shape.of(chosen, starts, tied, trimming * small_sample_factor)
         squares = shape.squares(rows, offsets)
     return shape

@@ -2,25 +2,13 @@
 
 from typing import Literal
 
-from ...model.arrays import Floats, Ints, Mask
 from ...model.fields import Positive
-from ...stats import grouped
-from .. import reasons as wording
-from ..base import Band, Explanation, Readings
-from ..scoring import (
-    DEVIATION_STEPS,
-    MAD_TO_SIGMA,
-    MEAN_AD_UNITS,
-    Fit,
-    Spread,
-    Statistical,
-    distances,
-    or_mean_deviation,
-    steps_around,
-)
+from ...stats.readings import Readings
+from ...stats.scale import robust_spread
+from ..scoring import Fit, Parametric, Spread
 
 
-class ModifiedZScore(Statistical):
+class ModifiedZScore(Parametric):
     """Flags values far from the median, measured by the median absolute deviation (MAD)."""
 
     setting = "threshold"
@@ -29,33 +17,11 @@ class ModifiedZScore(Statistical):
     threshold: Positive = 3
     """How many robust deviations from the median are too many."""
 
-    def fit(self, readings: Readings) -> Fit:
-        values, offsets = grouped.select(readings.values, readings.offsets, readings.learn)
-        median, sigma, tied = robust_spread(values, offsets)
-        spread = Spread.of(readings, median, sigma, fewest=3)
-        score = spread.scores()
+    def estimate(self, readings: Readings) -> Spread:
+        median, sigma, tied = robust_spread(readings.values, readings.offsets)
+        return Spread.of(readings, median, sigma, 3, tied)
 
-        def explain(rows: Ints, shown: Floats, band: Band) -> Explanation:
-            units = robust_units(tied[readings.group_of(rows)])
-            reasons = wording.deviations(shown, score[rows], units, band.expected)
-            return Explanation(["extreme"] * len(rows), reasons)
-
-        return Fit(
-            score,
-            self.threshold,
-            lambda rows: spread.band(rows, self.threshold),
-            explain,
-            steps_around(self.threshold, DEVIATION_STEPS),
-            spread.untested,
+    def fit(self, readings: Readings, estimate: Spread) -> Fit:
+        return estimate.fit(
+            readings, estimate.scores(readings), self.threshold, "robust deviations"
         )
-
-
-def robust_spread(values: Floats, offsets: Ints) -> tuple[Floats, Floats, Mask]:
-    """Each group's median and robust deviation, and whether its MAD was 0."""
-    median = grouped.medians(values, offsets)
-    mad = grouped.medians(distances(values, offsets, median), offsets)
-    return median, *or_mean_deviation(mad * MAD_TO_SIGMA, values, offsets, median)
-
-
-def robust_units(tied: Mask) -> list[str]:
-    return [MEAN_AD_UNITS if it else "robust deviations" for it in tied.tolist()]

@@ -5,15 +5,17 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 
+from ...model import wording
 from ...model.arrays import Ints
-from .. import reasons as wording
-from ..base import Band, Detector, Explanation, Readings, Verdict
+from ...stats.readings import Band, Readings
+from ..base import Check, Explanation, Verdict
 from ..scoring import beyond
 
 
-class Range(Detector):
+class Range(Check):
     """Flags values outside stated limits. The score is the distance past the limit."""
 
+    reach = "row"
     is_rule = True
 
     method: Literal["range"] = "range"
@@ -30,7 +32,7 @@ class Range(Detector):
             raise ValueError(f"min ({self.min:g}) is above max ({self.max:g}).")
         return self
 
-    def judge(self, readings: Readings) -> Verdict:
+    def judge(self, readings: Readings, learnt: None) -> Verdict:
         values = readings.values
         score = np.clip(values, self.min, self.max)
         np.subtract(values, score, out=score)

@@ -7,10 +7,11 @@ its group's real values. The more often a number is real, the more evidence it n
 import numpy as np
 from numpy.typing import NDArray
 
+from ...model import wording
 from ...model.arrays import Floats, Ints, Mask
 from ...stats import grouped
-from .. import reasons as wording
-from ..base import Explanation, Readings, Verdict
+from ...stats.readings import Readings
+from ..base import Explanation, Verdict
 from ..scoring import unknown_band
 
 _NINES = [10.0**digits - 1 for digits in range(3, 11)]

@@ -4,18 +4,20 @@ from typing import Literal
 
 import numpy as np
 
+from ...model import wording
 from ...model.arrays import Floats, Ints
 from ...model.fields import Positive
 from ...stats import grouped
-from .. import reasons as wording
-from ..base import Band, Explanation, Readings
-from ..scoring import ROUNDING, Fit, Spread, Statistical, or_mean_deviation, steps_around
+from ...stats.readings import Band, Readings
+from ...stats.scale import ROUNDING, or_mean_deviation
+from ..base import Explanation
+from ..scoring import Fit, Parametric, Spread, steps_around, tally
 
 _IQR_IN_SIGMAS = 1.3489795003921634
 _STAND_IN = " (from the mean absolute deviation, as the quartiles are equal)"
 
 
-class Tukey(Statistical):
+class Tukey(Parametric):
     """Flags values far outside the quartiles. The score is that distance, in IQRs."""
 
     setting = "k"
@@ -24,14 +26,17 @@ class Tukey(Statistical):
     k: Positive = 1.5
     """How many interquartile ranges the fences lie outside the quartiles."""
 
-    def fit(self, readings: Readings) -> Fit:
-        values, offsets = grouped.select(readings.values, readings.offsets, readings.learn)
+    def estimate(self, readings: Readings) -> tuple[Floats, Floats, Spread]:
+        values, offsets = readings.values, readings.offsets
         ordered = grouped.sort(values, offsets)
         low, median, high = (grouped.quantile(ordered, offsets, q) for q in (0.25, 0.5, 0.75))
         del ordered
         sigma, tied = or_mean_deviation((high - low) / _IQR_IN_SIGMAS, values, offsets, median)
         iqr = np.where(tied, sigma * _IQR_IN_SIGMAS, high - low)
-        spread = Spread.of(readings, median, iqr, fewest=4)
+        return low, high, Spread.of(readings, median, iqr, 4, tied)
+
+    def fit(self, readings: Readings, estimate: tuple[Floats, Floats, Spread]) -> Fit:
+        low, high, spread = estimate
 
         score = np.clip(readings.values, *(grouped.each(q, readings.offsets) for q in (low, high)))
         np.subtract(readings.values, score, out=score)
@@ -41,18 +46,21 @@ class Tukey(Statistical):
         def band(rows: Ints) -> Band:
             group = readings.group_of(rows)
             reach = self.k * spread.width[group]
-            return Band(median[group], low[group] - reach, high[group] + reach)
+            return Band(spread.centre[group], low[group] - reach, high[group] + reach)
 
         def explain(rows: Ints, shown: Floats, band: Band) -> Explanation:
             reasons = wording.sentences(
                 "{} is {} interquartile ranges{} {} quartile, past the fence at {}.",
                 wording.exact(shown),
                 wording.rounded(np.abs(score[rows])),
-                [_STAND_IN if it else "" for it in tied[readings.group_of(rows)].tolist()],
+                [
+                    _STAND_IN if it else ""
+                    for it in spread.is_stand_in[readings.group_of(rows)].tolist()
+                ],
                 wording.sides(score[rows], "above the upper", "below the lower"),
                 wording.rounded(np.where(score[rows] > 0, band.upper, band.lower), shown),
             )
             return Explanation(["extreme"] * len(rows), reasons)
 
         steps = steps_around(self.k, (1, 1.3, 1.5, 2, 2.5, 3, 4, 6))
-        return Fit(score, self.k, band, explain, steps, spread.untested)
+        return Fit(score, self.k, band, explain, steps, tally(readings.offsets, spread.untestable))

@@ -8,11 +8,12 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, PrivateAttr, model_validator
 
+from ...model import wording
 from ...model.arrays import Floats, Ints, Mask
 from ...model.fields import Location, is_url
-from ...stats import circular, sphere
-from .. import reasons as wording
-from ..base import Band, Detector, Explanation, Readings, Verdict
+from ...stats import circle, sphere
+from ...stats.readings import Band, Readings
+from ..base import Check, Explanation, Verdict
 from ..scoring import unknown_band
 
 Longitude = Annotated[float, Field(ge=-180, le=360)]
@@ -21,10 +22,11 @@ Polygon = list[list[tuple[float, float]]]
 """An outline and its holes."""
 
 
-class GeoBounds(Detector):
+class GeoBounds(Check):
     """Flags points outside a box or a polygon. The score is 1 outside and 0 inside."""
 
     judges = frozenset({"points"})
+    reach = "row"
     is_rule = True
 
     method: Literal["geo_bounds"] = "geo_bounds"
@@ -47,7 +49,7 @@ class GeoBounds(Detector):
             self._polygons = _read_polygons(self.polygon)
         return self
 
-    def judge(self, readings: Readings) -> Verdict:
+    def judge(self, readings: Readings, learnt: None) -> Verdict:
         points, band = readings.values, unknown_band(readings)
         if self.box:
             west, south, east, north = self.box
@@ -73,7 +75,7 @@ class GeoBounds(Detector):
 
 
 def _turned_to(points: Floats, lon: float) -> Floats:
-    return np.column_stack([circular.nearest_turn(points[:, 0], lon, 360), points[:, 1]])
+    return np.column_stack([circle.nearest_turn(points[:, 0], lon, 360), points[:, 1]])
 
 
 def _inside(points: Floats, rings: list[Floats]) -> Mask:

@@ -1,19 +1,20 @@
 """The modified z-score of each coordinate."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from ...model import wording
 from ...model.arrays import Ints
 from ...model.fields import Positive
-from .. import reasons as wording
-from ..base import Band, Detector, Explanation, Readings, Verdict
+from ...stats.readings import Band, Readings
+from ..base import Check, Explanation, Verdict
 from ..numbers.modified_zscore import ModifiedZScore
 from ..scoring import ALL_EQUAL
 
 
-class GeoMad(Detector):
+class GeoMad(Check):
     """Flags points whose longitude or latitude is far from the median. Suits one compact area."""
 
     judges = frozenset({"points"})
@@ -23,10 +24,11 @@ class GeoMad(Detector):
     threshold: Positive = 3
     """How many robust deviations from the median are too many."""
 
-    def judge(self, readings: Readings) -> Verdict:
-        test = ModifiedZScore(threshold=self.threshold)
-        lon = test.judge(replace(readings, values=readings.values[:, 0], period=360.0))
-        lat = test.judge(replace(readings, values=readings.values[:, 1], period=None))
+    def learn(self, readings: Readings) -> list[Any]:
+        return [ModifiedZScore().learn(axis) for axis in _axes(readings)]
+
+    def judge(self, readings: Readings, learnt: list[Any]) -> Verdict:
+        lon, lat = map(ModifiedZScore(threshold=self.threshold).judge, _axes(readings), learnt)
         by_lat = np.isnan(lon.score) | (np.abs(lat.score) > np.abs(lon.score))
         score = np.where(by_lat, lat.score, lon.score)
 
@@ -47,3 +49,8 @@ class GeoMad(Detector):
             untested[ALL_EQUAL] = equal
         flagged = lon.flagged | lat.flagged
         return Verdict(score, flagged, band, explain, self.threshold, lon.steps, untested)
+
+
+def _axes(readings: Readings) -> tuple[Readings, Readings]:
+    lon, lat = readings.values.T
+    return replace(readings, values=lon, period=360.0), replace(readings, values=lat, period=None)

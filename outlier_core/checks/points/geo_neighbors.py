@@ -7,12 +7,13 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
+from ...model import wording
 from ...model.arrays import Floats, Ints, Mask
 from ...model.fields import Positive
 from ...stats import grouped, sphere
-from .. import reasons as wording
-from ..base import Band, Explanation, Readings
-from ..scoring import Fit, Statistical, steps_around, tally, too_few, unknown_band
+from ...stats.readings import Band, Readings
+from ..base import Explanation
+from ..scoring import Contextual, Fit, steps_around, tally, too_few, unknown_band
 
 _GROUPS_APART_KM = 4 * sphere.RADIUS_KM
 """All groups share one search tree, laid out so far apart along a fourth axis."""
@@ -20,7 +21,7 @@ _SAME_PLACE_KM = 0.001
 _FEWEST = 5
 
 
-class GeoNeighbors(Statistical):
+class GeoNeighbors(Contextual):
     """Flags points far from all others, however many clusters these form."""
 
     judges = frozenset({"points"})

@@ -7,13 +7,13 @@ import numpy as np
 from ...model.arrays import Ints
 from ...model.fields import Positive
 from ...stats import grouped, sphere
-from .. import reference
-from ..base import Detector, Explanation, Readings, Verdict
+from ...stats.readings import Readings
+from ..base import Check, Explanation, Verdict
 from ..scoring import beyond, tally, too_few
 from .track import HOUR, Track
 
 
-class GeoSpeed(Detector):
+class GeoSpeed(Check):
     """Keeps the longest path that stays under a speed, and flags the fixes left out.
 
     The score is the speed in km/h that a fix needs.
@@ -27,14 +27,10 @@ class GeoSpeed(Detector):
     max_kmh: Positive
     """The highest believable speed."""
 
-    def judge(self, readings: Readings) -> Verdict:
-        return reference.reference_first(self._judge_tracks, readings)
-
-    def _judge_tracks(self, readings: Readings) -> Verdict:
+    def judge(self, readings: Readings, learnt: None) -> Verdict:
         from ...stats.kernels import read_only
         from ...stats.kernels.feasible_path import longest_paths
 
-        readings = reference.split(readings)
         offsets = readings.offsets
         track = Track.of(readings, sphere.vectors(readings.values))
         xyz, time, tick, starts = map(read_only, (track.xyz, track.time, track.tick, offsets))

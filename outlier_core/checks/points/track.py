@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...model import wording
 from ...model.arrays import DAY, SECOND, Floats, Ints, Mask
 from ...stats import batches, grouped, sphere
-from .. import reasons as wording
-from ..base import Band, Explanation, Readings
+from ...stats.readings import Band, Readings
+from ..base import Explanation
 
 HOUR = 3600 * SECOND
 _TICKS = (1000, SECOND, 60 * SECOND, HOUR, DAY)

@@ -5,16 +5,16 @@ from typing import Literal
 
 import numpy as np
 
+from ...model import wording
 from ...model.arrays import Floats, Ints
 from ...stats import grouped
-from .. import reasons as wording
-from .. import reference
-from ..base import Detector, Explanation, Readings, Verdict
+from ...stats.readings import Readings
+from ..base import Check, Explanation, Verdict
 from ..lengths import RowsOrDuration, check_time
 from ..scoring import unknown_band
 
 
-class Flatline(Detector):
+class Flatline(Check):
     """Flags every reading of a run of equal ones. The score is the run's share of `length`."""
 
     is_rule = True
@@ -24,12 +24,9 @@ class Flatline(Detector):
     length: RowsOrDuration = 10
     """The shortest run to flag: a number of rows, or a duration such as 2h."""
 
-    def judge(self, readings: Readings) -> Verdict:
+    def judge(self, readings: Readings, learnt: None) -> Verdict:
         check_time(readings, "flatline's length", self.length)
-        return reference.reference_first(self._judge_runs, readings)
-
-    def _judge_runs(self, readings: Readings) -> Verdict:
-        starts, sizes = runs(readings.values, reference.split(readings).offsets)
+        starts, sizes = runs(readings.values, readings.offsets)
         if isinstance(self.length, timedelta):
             time = readings.moments
             share = (time[starts + sizes - 1] - time[starts]) / (self.length / timedelta.resolution)

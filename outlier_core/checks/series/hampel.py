@@ -5,24 +5,24 @@ from typing import Literal
 
 import numpy as np
 
+from ...model import wording
 from ...model.arrays import Floats, Ints
 from ...model.fields import Positive
-from ...stats import batches, circular, grouped
-from .. import reasons as wording
-from ..base import Band, Explanation, Readings
+from ...stats import batches, grouped
+from ...stats.readings import Band, Readings
+from ...stats.scale import is_noise
+from ..base import Explanation
 from ..lengths import RowsOrDuration, check_time
-from ..numbers.modified_zscore import robust_units
-from ..scoring import DEVIATION_STEPS, Fit, Statistical, is_noise, steps_around, too_few
+from ..scoring import DEVIATION_STEPS, Contextual, Fit, steps_around, too_few, units_of
 
 _FEWEST = 3
 
 
-class Hampel(Statistical):
+class Hampel(Contextual):
     """Flags values far from the median of the readings around them."""
 
     uses_time = True
     setting = "threshold"
-    unroll = staticmethod(circular.along_series)
 
     method: Literal["hampel"] = "hampel"
     window: RowsOrDuration = 25
@@ -58,9 +58,7 @@ class Hampel(Statistical):
             return Band(median[rows], median[rows] - reach, median[rows] + reach)
 
         def explain(rows: Ints, shown: Floats, band: Band) -> Explanation:
-            reasons = wording.deviations(
-                shown, score[rows], robust_units(tied[rows]), band.expected
-            )
+            reasons = wording.deviations(shown, score[rows], units_of(tied[rows]), band.expected)
             return Explanation(["spike"] * len(rows), reasons)
 
         steps = steps_around(self.threshold, DEVIATION_STEPS)

@@ -5,36 +5,35 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from ...model import wording
 from ...model.arrays import Floats, Ints
 from ...model.fields import Positive, listed, spell_duration
-from ...stats import circular, grouped
+from ...stats import grouped
 from ...stats.decomposition import Decomposition
-from .. import reasons as wording
-from ..base import Band, Explanation, Readings
+from ...stats.readings import Band, Readings
+from ...stats.scale import ROUNDING, is_noise, robust_spread
+from ..base import Explanation
 from ..lengths import RowsOrDuration, check_time
-from ..numbers.modified_zscore import robust_spread, robust_units
 from ..scoring import (
     ALL_EQUAL,
     DEVIATION_STEPS,
-    ROUNDING,
+    Contextual,
     Fit,
-    Statistical,
-    is_noise,
     steps_around,
     tally,
     too_few,
+    units_of,
 )
 
 _FEWEST = 8
 _NORMAL_NINTH_DECILE = 1.645
 
 
-class Seasonal(Statistical):
+class Seasonal(Contextual):
     """Flags values far from their trend and cycles: faults, and events such as holidays too."""
 
     uses_time = True
     setting = "threshold"
-    unroll = staticmethod(circular.along_series)
 
     method: Literal["seasonal"] = "seasonal"
     periods: Annotated[list[RowsOrDuration] | None, listed(int | str | list[int | str])] = None
@@ -48,25 +47,25 @@ class Seasonal(Statistical):
         series = Decomposition.of(readings)
         named = self._stated(series) if self.periods else series.find_periods()
         expected = series.expect(list(named.values()))
-        misses = values - expected
-        misses[np.abs(misses) <= 10 * ROUNDING * np.abs(expected)] = 0
-        _, sigma, tied = robust_spread(*grouped.select(misses, offsets, readings.learn))
-        # Half of all misses may be tiny, as by night. The MAD alone would then flag every day.
-        [wide] = grouped.quantiles(np.abs(misses), offsets, readings.learn, 0.9)
+        residuals = values - expected
+        residuals[np.abs(residuals) <= 10 * ROUNDING * np.abs(expected)] = 0
+        _, sigma, tied = robust_spread(*grouped.select(residuals, offsets, readings.learn))
+        # Half of all residuals may be tiny, as by night. The MAD alone would then flag every day.
+        [wide] = grouped.quantiles(np.abs(residuals), offsets, readings.learn, 0.9)
         sigma = np.maximum(sigma, wide / _NORMAL_NINTH_DECILE)
         low, high = grouped.quantiles(values, offsets, readings.learn, 0, 1)
         reasons = {too_few(_FEWEST): series.sizes < _FEWEST, ALL_EQUAL: is_noise(high - low, high)}
         # A perfect fit has no spread, yet every value was tested.
         sigma = np.where(sigma > 0, sigma, 1e-6 * (high - low))
         sigma[np.logical_or(*reasons.values())] = np.nan
-        score = misses / grouped.each(sigma, offsets)
+        score = residuals / grouped.each(sigma, offsets)
 
         def band(rows: Ints) -> Band:
             reach = self.threshold * sigma[readings.group_of(rows)]
             return Band(expected[rows], expected[rows] - reach, expected[rows] + reach)
 
         def explain(rows: Ints, shown: Floats, band: Band) -> Explanation:
-            units = robust_units(tied[readings.group_of(rows)])
+            units = units_of(tied[readings.group_of(rows)])
             told = wording.deviations(shown, score[rows], units, band.expected)
             return Explanation(["extreme"] * len(rows), told)
 

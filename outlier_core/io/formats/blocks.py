@@ -12,9 +12,10 @@ import pyarrow.csv as arrow_csv
 
 from ...model import limits
 from ...model.arrays import Ints, Mask
+from ...model.deadline import check_deadline
 from ..cells import as_mask, flat, holds_any, text_bytes, trimmed
-from ..files import File, explaining
-from .layout import is_comment
+from ..files import File, explaining, unsettled
+from .layout import count_values, is_comment, is_sound, kinds_of
 from .text import wrong_encoding
 
 BLOCK_BYTES = 1 << 21
@@ -44,11 +45,16 @@ class Body:
     may_be_short: bool
     """Whether this file's rows leave out their last cells when those are empty."""
     skip_lines: tuple[int, ...]
+    quotes: bool | None
+    """As the source key."""
+    kinds: str
+    """The usual kind of each column's cells."""
 
     def blocks(self) -> Iterator[Block]:
         line, position, size = self.first_line, self.start, BLOCK_BYTES * (1 + self.width // 50)
         with explaining(f"Cannot read {self.file.name}"), self.file.path.open("rb") as stream:
             while position < self.stop:
+                check_deadline()
                 stream.seek(position)
                 data = stream.read(min(size, self.stop - position))
                 is_last = len(data) < size or position + size == self.stop
@@ -70,7 +76,7 @@ class Body:
 
     def _parse(self, data: bytes, end: int, line: int) -> tuple[Block | None, int]:
         """The rows and the line after them, or else the line where a quote is left open."""
-        is_quoted = b'"' in data
+        is_quoted = self.quotes is not False and b'"' in data
         text = memoryview(data)[:end]
         if is_quoted:  # an added blank line stays a row of its own only if all quotes are closed
             text = memoryview(data[:end] + (b"\r\n" if data[end - 1] in b"\r\n" else b"\n\n"))
@@ -83,6 +89,8 @@ class Body:
         if is_quoted and spans[-1] > 1:
             return None, int(lines[-1])
         next_line = int(lines[-1]) + (not is_quoted)
+        if self.quotes is None and (long := np.flatnonzero(spans > 1)).size:
+            self._check_quotes([column.take(long) for column in columns], lines[long])
 
         for at in self._overflowing(columns):
             cells = [column[at].as_py() or "" for column in columns]
@@ -94,6 +102,24 @@ class Body:
         if unwanted.any():
             columns, lines = [column.filter(~unwanted) for column in columns], lines[~unwanted]
         return Block(columns, lines, faults), next_line
+
+    def _check_quotes(self, columns: list[pa.Array], lines: Ints) -> None:
+        """A stray quote that a later one closes makes one cell of all the rows between them."""
+        rows = pc.binary_join_element_wise(*columns, self.delimiter, null_handling="replace")
+        marks = np.asarray(pc.count_substring(rows, self.delimiter))
+        for at in np.flatnonzero(marks >= 2 * (self.width - 1)).tolist():
+            inner = [line.split(self.delimiter) for line in rows[at].as_py().splitlines()[1:]]
+            if count_values(self.kinds):
+                fits = [is_sound(kinds_of(row[: len(self.kinds)]), self.kinds) for row in inner]
+            else:
+                fits = [len(row) == self.width > 2 for row in inner]
+            if 2 * sum(fits) > len(fits):
+                raise unsettled(
+                    "quotes",
+                    f"In {self.file.name}, a quote in line {lines[at]} takes the rows up to line "
+                    f"{lines[at] + len(inner)} into one cell. Correct it, or set quotes to false "
+                    "if quotes are ordinary characters, or to true if that is one cell.",
+                )
 
     def _split(self, text: memoryview, is_quoted: bool) -> tuple[list[pa.Array], dict[int, str]]:
         """A cell a column for every row, blank and ragged ones too, and the ragged rows' text."""
@@ -145,7 +171,8 @@ class Body:
 
     def _fit(self, line: str) -> tuple[list[str | None], bool]:
         """A row of another width at the usual one, with all its text, and whether it is ragged."""
-        cells = next(csv.reader([line], delimiter=self.delimiter), [])
+        quote = None if self.quotes is False else '"'
+        cells = next(csv.reader([line], delimiter=self.delimiter, quotechar=quote), [])
         if is_comment(cells) and len(line.splitlines()) == 1:
             cells = []
         is_short = len(cells) < self.width and not self.may_be_short

@@ -73,7 +73,7 @@ def read_delimited(file: File, source: Source, spool: Path) -> Snapshot:
         lines = _head(file, source)
 
     wanted = _wanted(["\n", *lines[1:]] if hint else lines, source)
-    rows, ends = zip(*split_lines(wanted, delimiter), strict=True)
+    rows, ends = zip(*split_lines(wanted, delimiter, source.quotes is not False), strict=True)
     starts = [1, *(end + 1 for end in ends)]
     given = source.header_row and int(np.searchsorted(ends, source.header_row))
     layout = find_layout(rows, given)
@@ -97,6 +97,8 @@ def read_delimited(file: File, source: Source, spool: Path) -> Snapshot:
         usual_width=max(len(labels), len(layout.columns)),
         may_be_short=short - len(footer) > max(2, len(sizes) / 4) or 0 < short == len(sizes),
         skip_lines=tuple(source.skip_rows),
+        quotes=source.quotes,
+        kinds=layout.columns,
     )
     dialect = Dialect("csv", ".csv", delimiter, encoding=encoding, line_end=line_end)
     snapshot = DelimitedSnapshot(body, pa.schema(named_fields(labels)), dialect)

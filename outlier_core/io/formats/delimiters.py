@@ -23,11 +23,18 @@ class _Fit(NamedTuple):
     is_filled: bool
 
 
-def split_lines(lines: Iterable[str], delimiter: str) -> Iterator[tuple[list[str], int]]:
+def split_lines(
+    lines: Iterable[str], delimiter: str, quotes: bool = True
+) -> Iterator[tuple[list[str], int]]:
     """Each row's cells, and how many lines have been read by its end."""
     if delimiter == " ":  # columns lined up with spaces
         lines = (line.strip(" \t\r\n").replace("\t", " ") + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter == " ")
+    reader = csv.reader(
+        lines,
+        delimiter=delimiter,
+        skipinitialspace=delimiter == " ",
+        quotechar='"' if quotes else None,
+    )
     return ((row, reader.line_num) for row in reader)
 
 

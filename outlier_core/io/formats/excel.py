@@ -3,7 +3,9 @@
 import re
 import zipfile
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
+from xml.etree import ElementTree
 
 import pyarrow as pa
 from python_calamine import (
@@ -19,7 +21,7 @@ from ...model import limits
 from ...model.errors import choices
 from ..files import File, explaining, unsettled
 from ..mixed import to_column, to_table
-from ..numbers import find_decimal
+from ..number_styles import with_number_styles
 from ..snapshot import Dialect, NumberedSnapshot, Snapshot
 from .layout import (
     HEAD_ROWS,
@@ -43,6 +45,7 @@ def read_excel(file: File, source: Source) -> Snapshot:
     ):
         name, sheet = _choose_sheet(book, file, source.sheet)
         rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+    _check_formulas(file, name)
     for number in {*source.skip_rows, *range(1, source.header_row or 1)}:
         rows[number - 1 : number] = [[None] * len(row) for row in rows[number - 1 : number]]
     if (source.header_row or 0) > len(rows):
@@ -69,12 +72,16 @@ def read_excel(file: File, source: Source) -> Snapshot:
 
     texts = {str(at): [c if type(c) is str else None for c in cells[at][:2000]] for at in kept}
     sample = pa.record_batch(texts, pa.schema((name, pa.string()) for name in texts))
-    decimal = source.decimal or find_decimal([sample], ",")  # of numbers that are stored as text
+    dialect = Dialect("excel", ".xlsx", sheet=name)
+    # Of the numbers that are stored as text.
+    decimal = (
+        source.file_decimal or with_number_styles(dialect, [sample], Source(path=file.name)).decimal
+    )
     columns = []
     for at, named in zip(kept, named_fields([labels[at] for at in kept]), strict=True):
         field, column = to_column(named.name, list(map(_value, cells[at])), decimal)
         columns.append((field.with_metadata(named.metadata | (field.metadata or {})), column))
-    dialect = Dialect("excel", ".xlsx", decimal=decimal, sheet=name)
+    dialect = replace(dialect, decimal=decimal)
     snapshot = NumberedSnapshot(to_table(columns), dialect, "sheet row", numbers)
     header = None if layout.header is None else layout.header + 1
     snapshot.notes = [
@@ -138,6 +145,29 @@ def _check_extent(file: File) -> None:
                             f"has a sheet that spans more than {limits.SHEET_CELLS:,} cells, "
                             "which is the limit. Delete stray cells, or save it as CSV."
                         )
+
+
+def _check_formulas(file: File, sheet: str) -> None:
+    """A workbook that a program wrote may hold formulas that were never worked out."""
+    if not zipfile.is_zipfile(file.path):
+        return
+    with zipfile.ZipFile(file.path) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            return
+        entries = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+        own = next(entry.attrib for entry in entries if entry.get("name") == sheet)
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        link = next(value for key, value in own.items() if key.endswith("}id"))
+        target = next(it.attrib["Target"] for it in links if it.get("Id") == link)
+        xml = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    unsolved = (
+        rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+    )
+    if b"<f" in xml and (cell := re.search(unsolved, xml)):
+        raise file.unreadable(
+            f"has a formula with no stored result, in cell {cell[1].decode()} of sheet '{sheet}'. "
+            "Open it in a spreadsheet program and save it."
+        )
 
 
 def _extent(cells: list[tuple[bytes, bytes]]) -> int:

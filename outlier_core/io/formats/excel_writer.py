@@ -10,7 +10,9 @@ import pyarrow as pa
 import xlsxwriter
 
 from ...model.errors import OutlierError
+from ..cells import spelled
 from ..mixed import to_values
+from ..scratch import scratch_folder
 from ..snapshot import Dialect
 from .layout import label_of
 
@@ -31,7 +33,11 @@ class _Exact(float):
 
 
 def write_excel(batches: Iterable[pa.RecordBatch], stream: IO[bytes], dialect: Dialect) -> None:
-    with xlsxwriter.Workbook(stream, {"constant_memory": True, "use_zip64": True}) as book:
+    options = {"constant_memory": True, "use_zip64": True}
+    with (
+        scratch_folder() as folder,
+        xlsxwriter.Workbook(stream, options | {"tmpdir": folder}) as book,
+    ):
         sheet = book.add_worksheet(dialect.sheet and dialect.sheet[:31])
         styles = {kind: book.add_format({"num_format": code}) for kind, code in _STYLES.items()}
         row = 0
@@ -57,9 +63,11 @@ def _write_cell(sheet: Any, row: int, at: int, cell: Any, styles: dict[Any, Any]
     elif isinstance(cell, float) or (isinstance(cell, int | Decimal) and _fits_number(cell)):
         if math.isfinite(cell):
             sheet.write_number(row, at, _Exact(cell))
+        elif math.isinf(cell):
+            sheet.write_string(row, at, str(cell))
     elif (kind := next((k for k in styles if isinstance(cell, k)), None)) and _fits_calendar(cell):
         sheet.write_datetime(row, at, cell, styles[kind])
-    elif len(text := cell.hex() if isinstance(cell, bytes) else str(cell)) > _CHARACTERS:
+    elif len(text := spelled(cell) or "") > _CHARACTERS:
         raise _too_large(f"{_CHARACTERS:,} characters in a cell")
     else:
         sheet.write_string(row, at, text)
@@ -72,7 +80,7 @@ def _fits_number(number: int | Decimal) -> bool:
 
 def _fits_calendar(moment: Any) -> bool:
     """Workbooks know no zones, no days before 1900 and nothing finer than a millisecond."""
-    is_fine = getattr(moment, "microsecond", 0) % 1000
+    is_fine = getattr(moment, "microsecond", 0) % 1000 or getattr(moment, "nanosecond", 0)
     return not (getattr(moment, "tzinfo", None) or getattr(moment, "year", 2000) <= 1900 or is_fine)
 
 

@@ -82,7 +82,7 @@ def find_layout(rows: Sequence[Row], header: int | None) -> Layout:
         max(TEXT + NUMBER + TIME, key=cells.count) for cells in zip(*body, strict=True)
     )
     columns = columns or TEXT * width
-    first = next((at for at in range(begin, len(rows)) if _is_sound(kinds[at], columns)), None)
+    first = next((at for at in range(begin, len(rows)) if is_sound(kinds[at], columns)), None)
     if header is None:
         above = range(begin, min(len(rows), 30) if first is None else first)
         header = _likeliest_header(rows, above, columns)
@@ -164,7 +164,7 @@ def _past_details(rows: Sequence[Row], kinds: list[str]) -> int:
     return 0
 
 
-def _is_sound(kinds: str, columns: str) -> bool:
+def is_sound(kinds: str, columns: str) -> bool:
     """Whether the row has values, and nothing else where values belong."""
     if len(kinds) != len(columns):
         return False

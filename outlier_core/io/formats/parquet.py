@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...model.arrays import Ints
+from ...model.deadline import check_deadline
 from ..cells import is_text
 from ..files import File, explaining
 from ..joined import common_schema, conform
@@ -60,6 +61,7 @@ class ParquetSnapshot(Snapshot):
                 stored = set(parquet.schema_arrow.names)
                 names = [name for name in schema.names if name in stored]
                 for group in groups:  # one at a time, or Arrow holds on to them all
+                    check_deadline()
                     for batch in parquet.iter_batches(size, [group.number], names):
                         for name, cells in self.folder_cells.items():
                             if name in schema.names and name not in stored:
@@ -94,7 +96,7 @@ class ParquetSnapshot(Snapshot):
 
 def write_parquet(batches: Iterable[pa.RecordBatch], stream: IO[bytes], dialect: Dialect) -> None:
     first = next(batches := iter(batches))
-    schema = pa.schema([pa.field(f.name, f.type) for f in first.schema], first.schema.metadata)
+    schema = pa.schema([f.remove_metadata() for f in first.schema], first.schema.metadata)
     # Floats and times overflow a dictionary, after much hashing.
     coded = [f.name for f in schema if is_text(f.type) or pa.types.is_integer(f.type)]
     with (

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 
 from ...config.source import Format, Source
 from ...model import limits
+from ..exact_json import decoder
 from ..files import File
 from ..mixed import to_column, to_table
 from ..snapshot import Dialect, Envelope, NumberedSnapshot, Snapshot
@@ -43,22 +45,21 @@ def read_records(file: File, source: Source, spool: Path, kind: Format) -> Snaps
     columns = list(_columns(records, (), file))
     if kind == "geojson":
         columns = _feature_columns(columns, file)
-    decimal = source.decimal or "."
+    decimal = source.file_decimal or "."
     typed = []
     named = named_fields([_name(path, kind) for path, _ in columns])
     for (path, values), name in zip(columns, named, strict=True):
-        is_sparse = _ABSENT in values and None not in values
         field, cells = to_column(name.name, [None if v is _ABSENT else v for v in values], decimal)
-        place = {b"path": json.dumps(path)} | ({b"sparse": "true"} if is_sparse else {})
+        place = {b"path": json.dumps(path)}
         typed.append((field.with_metadata((field.metadata or {}) | place), cells))
+    envelope = replace(envelope, records=records)
     dialect = Dialect(kind, f".{kind}", decimal=decimal, envelope=envelope)
     return NumberedSnapshot(to_table(typed), dialect, noun, lines)
 
 
-def place_of(field: pa.Field) -> tuple[KeyPath | None, bool]:
-    """Where a column was in its records, and whether they left it out instead of holding null."""
-    metadata = field.metadata or {}
-    return tuple(json.loads(metadata.get(b"path", "[]"))) or None, b"sparse" in metadata
+def place_of(field: pa.Field) -> KeyPath | None:
+    """Where a column was in its records."""
+    return tuple(json.loads((field.metadata or {}).get(b"path", "[]"))) or None
 
 
 def replaced(document: Any, path: Sequence[str], value: Any) -> Any:
@@ -68,7 +69,7 @@ def replaced(document: Any, path: Sequence[str], value: Any) -> Any:
 
 def _documents(file: File) -> tuple[list[Any], Sequence[int]]:
     """Every JSON value in the file, and the line that each starts in."""
-    text, decoder = file.path.read_text(encoding="utf-8"), json.JSONDecoder()
+    text = file.path.read_text(encoding="utf-8")
     skip = json.decoder.WHITESPACE.match  # type: ignore[attr-defined]
     documents, lines, line, start, end = [], [], 1, 0, 0
     try:

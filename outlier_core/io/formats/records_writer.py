@@ -1,16 +1,13 @@
 """Writes JSON, JSON Lines and GeoJSON, in the shape that the source had."""
 
-import json
-import math
 from collections.abc import Iterable, Iterator
-from decimal import Decimal
 from typing import IO, Any
 from uuid import uuid4
 
 import pyarrow as pa
 
-from ...config.dataset import Geo
 from ...model.errors import ConfigError, Problem
+from ..exact_json import dumps
 from ..mixed import to_values
 from ..snapshot import Dialect, Envelope
 from .records import INDEX, KeyPath, place_of, replaced
@@ -19,89 +16,85 @@ _COLLECTION = Envelope({"type": "FeatureCollection", "features": None}, ("featur
 _POINT = ("geometry", "coordinates")
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, Decimal):  # as text only where a float would lose digits
-        return float(value) if Decimal(repr(float(value))) == value else str(value)
-    if isinstance(value, bytes):
-        return value.hex()
-    return value.isoformat() if hasattr(value, "isoformat") else str(value)
-
-
-_dumps = json.JSONEncoder(ensure_ascii=False, default=_plain).encode
-
-
 def write_records(batches: Iterable[pa.RecordBatch], stream: IO[bytes], dialect: Dialect) -> None:
-    records = (record for batch in batches for record in _records(batch, dialect))
+    originals = iter(dialect.envelope.records)
+    records: Iterator[Any] = (
+        record for batch in batches for record in _records(batch, dialect, originals)
+    )
     if dialect.format == "jsonl":
-        stream.writelines(f"{_dumps(record)}\n".encode() for record in records)
+        stream.writelines(f"{dumps(record)}\n".encode() for record in records)
         return
     envelope = dialect.envelope
     if dialect.format == "geojson":
-        records = (_feature(record) for record in records)
+        records = map(_feature, records)
         envelope = envelope if envelope.path else _COLLECTION
     gap = uuid4().hex
-    before, after = _dumps(replaced(envelope.document, envelope.path, gap)).split(f'"{gap}"')
+    before, after = dumps(replaced(envelope.document, envelope.path, gap)).split(f'"{gap}"')
     stream.write(before.encode())
     if envelope.shape == "records":
         stream.write(b"[")
-        stream.writelines(f"{',' * (at > 0)}\n{_dumps(r)}".encode() for at, r in enumerate(records))
+        stream.writelines(f"{',' * (at > 0)}\n{dumps(r)}".encode() for at, r in enumerate(records))
         stream.write(b"\n]")
     else:
-        stream.write(_dumps(_by_column(list(records), envelope)).encode())
+        stream.write(dumps(_by_column(list(records), envelope)).encode())
     stream.write(f"{after}\n".encode())
 
 
-def placed(batch: pa.RecordBatch, dialect: Dialect, points: list[Geo]) -> pa.RecordBatch:
-    """Gives columns their places where features become plain records, or the reverse."""
-    has_point = any(place_of(field)[0] == (*_POINT, 0) for field in batch.schema)
-    is_geojson = dialect.format == "geojson"
-    if has_point == is_geojson or not len(batch):
-        return batch
-    if is_geojson and not points:
-        if dialect.envelope.path:  # resampling has left features without their places
-            return batch
+def _paths(schema: pa.Schema, dialect: Dialect) -> list[KeyPath]:
+    """Each column's place in a record. Features may become plain records, or the reverse."""
+    own = list(map(place_of, schema))
+    is_geojson, has_point = dialect.format == "geojson", (*_POINT, 0) in own
+    if has_point != is_geojson and (dialect.point or not is_geojson):
+        axes = {name: (*_POINT, at) for at, name in enumerate(dialect.point or ())}
+        own = [axes.get(name) if is_geojson else None for name in schema.names]
+    elif is_geojson and not (has_point or dialect.envelope.path):
         raise ConfigError(Problem(("geo",), "GeoJSON needs points. Name their columns under geo."))
-    paths = {name: [*_POINT, at] for at, name in enumerate(points[0].columns)} if is_geojson else {}
-    fields = [
-        field.with_metadata(
-            (field.metadata or {}) | {b"path": json.dumps(paths.get(field.name, []))}
-        )
-        for field in batch.schema
-    ]
-    return pa.RecordBatch.from_arrays(batch.columns, schema=pa.schema(fields))
+    inside = ("properties",) if is_geojson else ()
+    return [path or (*inside, name) for path, name in zip(own, schema.names, strict=True)]
 
 
-def _records(batch: pa.RecordBatch, dialect: Dialect) -> Iterator[dict[Any, Any]]:
-    places: list[tuple[KeyPath, bool]] = []
-    columns = []
-    for field, cells in zip(batch.schema, batch.columns, strict=True):
-        path, is_sparse = place_of(field)
-        default = ("properties", field.name) if dialect.format == "geojson" else (field.name,)
-        places.append((path or default, is_sparse))
-        values = to_values(field, cells, dialect.decimal)
-        columns.append([None if type(v) is float and not math.isfinite(v) else v for v in values])
+def _records(batch: pa.RecordBatch, dialect: Dialect, originals: Iterator[Any]) -> Iterator[Any]:
+    """Each row's original record, if it has one, with the cells that differ from it."""
+    if not len(batch):
+        return
+    paths = _paths(batch.schema, dialect)
+    is_new = [place_of(field) is None for field in batch.schema]
+    columns = [to_values(f, batch[f.name], dialect.decimal) for f in batch.schema]
     for row in zip(*columns, strict=True):
-        record: dict[Any, Any] = {}
-        for (path, is_sparse), value in zip(places, row, strict=True):
-            if value is not None or not is_sparse:
-                node = record
-                for key in path[:-1]:
-                    node = node.setdefault(key, {})
-                node[path[-1]] = value
+        record = original = next(originals, None)
+        for path, value, is_added in zip(paths, row, is_new, strict=True):
+            if original is None or is_added or not _is_same(_at(original, path), value):
+                record = _with(record, path, value)
         yield record
 
 
-def _feature(record: dict[Any, Any]) -> dict[str, Any]:
-    geometry = record.pop("geometry", {})
-    axes = geometry.pop("coordinates", {})
-    point = {"type": "Point", "coordinates": [axes[a] for a in sorted(axes) if axes[a] is not None]}
-    is_placed = axes.get(0) is not None and axes.get(1) is not None
-    return {
-        "type": "Feature",
-        "properties": {},
-        **record,
-        "geometry": point | geometry if is_placed else None,
-    }
+def _at(node: Any, path: KeyPath) -> Any:
+    for key in path:
+        if isinstance(node, list) and isinstance(key, int):
+            node = dict(enumerate(node))
+        node = node.get(key) if isinstance(node, dict) else None
+    return node
+
+
+def _with(node: Any, path: KeyPath, value: Any) -> Any:
+    """A copy with the value at this path. Coordinates become a mapping from axis to value."""
+    key, *rest = path
+    copy = dict(enumerate(node) if isinstance(node, list) else node or {})
+    copy[key] = _with(copy.get(key), tuple(rest), value) if rest else value
+    return copy
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    return bool(old == new or (old != old and (new is None or new != new)))
+
+
+def _feature(record: dict[str, Any]) -> dict[str, Any]:
+    geometry = record.get("geometry")
+    if geometry and isinstance(axes := geometry.get("coordinates"), dict):
+        point = [axes[axis] for axis in sorted(axes) if axes[axis] is not None]
+        is_placed = axes.get(0) is not None and axes.get(1) is not None
+        geometry = {"type": "Point", **geometry, "coordinates": point} if is_placed else None
+    return {"type": "Feature", "properties": {}, **record, "geometry": geometry}
 
 
 def _by_column(records: list[dict[str, Any]], envelope: Envelope) -> dict[str, Any]:

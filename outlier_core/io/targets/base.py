@@ -1,12 +1,15 @@
 """What every destination can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Literal
 
 import pyarrow as pa
 
-from ...config.dataset import Dataset
-from ..snapshot import Snapshot
+from ..snapshot import Dialect
+
+Typing = Literal["text", "cells", "columns"]
+"""What has a type in a destination: nothing, each cell, or each column."""
 
 
 class Target(ABC):
@@ -14,29 +17,34 @@ class Target(ABC):
 
     location: str
     """Its path, or its URL or table without secrets."""
+    dialect: Dialect | None = None
+    """How its files are written. None for a table."""
+
+    @property
+    def typing(self) -> Typing:
+        kind = self.dialect and self.dialect.format
+        return "text" if kind == "csv" else "columns" if kind == "parquet" else "cells"
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raises if replacing it could destroy something else, even with `overwrite`."""
 
     @abstractmethod
     def signature(self) -> str | None:
-        """None if it is absent. Survives a copy, but rarely a rewrite by someone else."""
+        """Its size, a colon and a checksum of its content. None if it is absent."""
 
     @abstractmethod
     def stage(
-        self,
-        batches: Iterable[pa.RecordBatch],
-        source: Snapshot,
-        dataset: Dataset,
-        run_id: str,
-        part: int | None = None,
+        self, batches: Iterable[pa.RecordBatch], run_id: str, part: int | None = None
     ) -> None:
         """Writes out of sight. `part` numbers one file of a folder, and may be written again."""
 
     @abstractmethod
-    def staged_signature(self, run_id: str) -> str | None:
-        """What `signature` will be after `commit`. None if nothing is staged."""
+    def commit(self, run_id: str, record: Callable[[str], None]) -> None:
+        """Replaces the destination with what was staged, in one durable step.
 
-    @abstractmethod
-    def commit(self, run_id: str) -> None:
-        """Replaces the destination with what was staged, in one durable step."""
+        Before that step it calls `record` with the coming signature, or at least its size.
+        """
 
     @abstractmethod
     def discard(self, run_id: str) -> None:
@@ -45,3 +53,8 @@ class Target(ABC):
     @abstractmethod
     def tidy(self) -> None:
         """Removes what stopped runs staged, on any day. No other run may be under way."""
+
+
+def is_signed(signature: str | None, recorded: str | None) -> bool:
+    """Whether a signature is the recorded one, of which only the size may be known."""
+    return recorded in (signature, signature and signature.partition(":")[0])

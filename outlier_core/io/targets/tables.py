@@ -1,149 +1,215 @@
 """Database tables."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from datetime import date, datetime, time
+from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 import pyarrow as pa
-import pyarrow.compute as pc
-import sqlalchemy as sql
 
-from ...config.dataset import Dataset
-from ...model.errors import OutlierError
-from ..cells import as_text, flat, value_type
-from ..database import connect, shown, sqlite_file
-from ..snapshot import Snapshot
-from ..writing import typed
-from .base import Target
+from ...model.errors import ConfigError, OutlierError, Problem
+from ...model.wording import shorten
+from ..cells import cast_or_none
+from ..databases import writable_at
+from ..databases.base import Connection, is_database_error
+from ..databases.writable import TableName
+from ..files import first_line
+from .base import Target, Typing
 
-_SIGNATURE = "table"
-_INSERT_ROWS = 10_000
+_INSERT_ROWS = 50_000
 
 
 class TableTarget(Target):
     """Stages rows in a table of its own, and publishes them in one transaction."""
 
-    def __init__(self, database: str, template: str, day: str) -> None:
-        self.database = database
+    def __init__(self, database: str, template: str, day: str, mode: int) -> None:
+        self.database, self.mode = writable_at(database), mode
         table = template.replace("{date}", day)
-        self.location = f"{shown(database)} table {table}"
-        schema, _, self.name = table.rpartition(".")
-        self.schema = schema or None
+        self.location = f"{self.database} table {table}"
+        schema, _, name = table.rpartition(".")
+        self.table = TableName(schema or None, name)
         # Hashes keep the name short, as databases cut long ones.
         self.prefix = f"outliers_staged_{_short_hash(template)}_"
 
+    @property
+    def typing(self) -> Typing:
+        return "cells" if self.database.holds_mixed else "columns"
+
+    def check(self) -> None:
+        self._check_names(filter(None, self.table))
+        if self._is_there():
+            with self.database.connect() as connection:
+                self._check_hazard(connection)
+
     def signature(self) -> str | None:
-        return _SIGNATURE if self.name.lower() in map(str.lower, self._tables()) else None
+        if not self._is_there():
+            return None
+        with self.database.connect() as connection:
+            return self._signature(connection, self.table)
 
     def stage(
-        self,
-        batches: Iterable[pa.RecordBatch],
-        source: Snapshot,
-        dataset: Dataset,
-        run_id: str,
-        part: int | None = None,
+        self, batches: Iterable[pa.RecordBatch], run_id: str, part: int | None = None
     ) -> None:
-        if path := sqlite_file(self.database):
-            path.parent.mkdir(parents=True, exist_ok=True)
-        with connect(self.database) as connection, connection.begin():
-            table = None
-            for batch in typed(batches, source, dataset, None):
-                if table is None:
-                    columns = [
-                        sql.Column(field.name, _sql_type(field.type, connection), key=f"c{at}")
-                        for at, field in enumerate(batch.schema)
-                    ]
-                    table = self._table(self._staged(run_id), *columns)
-                    table.drop(connection, checkfirst=True)
-                    table.create(connection)
+        database, staged = self.database, self._staged(run_id)
+        is_new = not self._is_there()
+        if is_new and database.file:
+            database.file.parent.mkdir(parents=True, exist_ok=True)
+        with database.connect(write=True) as connection, database.transaction(connection):
+            if is_new and database.file:
+                database.file.chmod(database.file.stat().st_mode & self.mode)
+            for at, batch in enumerate(batches):
+                if at == 0:
+                    self._check_names(batch.schema.names)
+                    database.run(connection, f"DROP TABLE IF EXISTS {database.qualified(staged)}")
+                    database.create(connection, staged, batch.schema)
+                self._check_times(batch)
                 for start in range(0, len(batch), _INSERT_ROWS):
-                    _insert(batch.slice(start, _INSERT_ROWS), table, connection)
+                    database.insert(connection, staged, batch.slice(start, _INSERT_ROWS))
 
-    def staged_signature(self, run_id: str) -> str | None:
-        return _SIGNATURE if self._staged(run_id) in self._tables() else None
-
-    def commit(self, run_id: str) -> None:
-        with connect(self.database) as connection, connection.begin():
-            new = self._table(self._staged(run_id), autoload_with=connection)
-            old = None
-            if sql.inspect(connection).has_table(self.name, self.schema):
-                old = self._table(self.name, autoload_with=connection, resolve_fks=False)
-            if old is not None and _columns(old) == _columns(new):
-                # Refilling the table keeps its views, grants and indexes.
-                connection.execute(old.delete())
-                connection.execute(old.insert().from_select(new.columns.keys(), new.select()))
-                new.drop(connection)
-                return
-            if old is not None:
-                old.drop(connection)
-            quote = connection.dialect.identifier_preparer
-            rename = f"ALTER TABLE {quote.format_table(new)} RENAME TO {quote.quote(self.name)}"
-            connection.exec_driver_sql(rename)
+    def commit(self, run_id: str, record: Callable[[str], None]) -> None:
+        database, staged = self.database, self._staged(run_id)
+        with database.connect(write=True) as connection:
+            self._check_hazard(connection)
+            old, new = (database.columns(connection, table) for table in (self.table, staged))
+            is_same = list(old.items()) == list(new.items())
+            if old and (is_same or database.has_structure(connection, self.table)):
+                with database.transaction(connection):
+                    self._refill(connection, staged, old, new)
+                    record(str(self._signature(connection, self.table)))
+            else:
+                signature = str(self._signature(connection, staged))
+                database.replace(connection, self.table, staged, lambda: record(signature))
+        self.discard(run_id)
 
     def discard(self, run_id: str) -> None:
         with suppress(OutlierError):
-            self._drop(self._staged(run_id))
+            self._drop(self._staged(run_id).name)
 
     def tidy(self) -> None:
         self._drop(self.prefix)
 
+    def _refill(
+        self, connection: Connection, staged: TableName, old: dict[str, str], new: dict[str, str]
+    ) -> None:
+        """Keeps the table itself, and with it its types, keys, indexes, views and grants."""
+        database, places = self.database, {name.casefold(): name for name in old}
+        cells = {}
+        for name, kind in new.items():
+            if (place := name if name in old else places.get(name.casefold())) is None:
+                raise self._misfit(f"it has no column '{name}'. Add that column")
+            cells[database.quote(place)] = database.cast(database.quote(name), old[place])
+            if kind != old[place]:
+                self._check_fit(connection, staged, name, kind, old[place])
+        table, rows = database.qualified(self.table), database.qualified(staged)
+        database.run(connection, f"DELETE FROM {table}")
+        names, picks = ", ".join(cells), ", ".join(cells.values())
+        database.run(connection, f"INSERT INTO {table} ({names}) SELECT {picks} FROM {rows}")
+        counts = f"SELECT (SELECT count(*) FROM {table}), (SELECT count(*) FROM {rows})"
+        [(held, given)] = database.run(connection, counts)
+        if held != given:
+            raise self._misfit(f"it kept {held:,} of {given:,} rows. Check its keys and policies")
+
+    def _check_fit(
+        self, connection: Connection, staged: TableName, name: str, kind: str, wanted: str
+    ) -> None:
+        """Databases round and cut values to fit a type, so a scratch table tries them first."""
+        database, column = self.database, self.database.quote(name)
+        advice = f"the column '{name}' is {wanted}, and {{}}. Fix the data, or alter the column"
+        before, after = (f"CAST({side} AS {database.text_cast})" for side in "ab")
+        try:
+            database.run(connection, f"CREATE TEMPORARY TABLE outliers_fit (a {kind}, b {wanted})")
+            database.run(
+                connection,
+                f"INSERT INTO outliers_fit SELECT {column}, {database.cast(column, wanted)} "
+                f"FROM {database.qualified(staged)}",
+            )
+        except Exception as error:
+            if not is_database_error(error):
+                raise
+            raise self._misfit(
+                advice.replace("{}", f"a value does not fit ({first_line(error)})")
+            ) from None
+        respelled = f"SELECT a, b FROM outliers_fit WHERE {before} <> {after}"
+        for given, stored in database.run(connection, respelled):
+            if not _is_kept(given, stored):
+                change = f"{shorten(str(given))} would become {shorten(str(stored))}"
+                raise self._misfit(advice.replace("{}", change))
+        database.run(connection, f"DROP {database.temporary} outliers_fit")
+
+    def _misfit(self, why: str) -> OutlierError:
+        return OutlierError(
+            f"The output does not fit {self.location}: {why}. The table is as it was, because "
+            "making it again would lose its keys, indexes or grants."
+        )
+
+    def _check_hazard(self, connection: Connection) -> None:
+        if why := self.database.hazard(connection, self.table):
+            message = (
+                f"{self.location} {why}. A run replaces all its rows, so choose another table."
+            )
+            raise ConfigError(Problem(("destination",), message))
+
+    def _check_names(self, names: Iterable[str]) -> None:
+        for name in filter(self.database.is_too_long, names):
+            message = f"The name '{name}' is too long for {self.database.kind}. Shorten it."
+            raise ConfigError(Problem(("destination",), message))
+
+    def _check_times(self, batch: pa.RecordBatch) -> None:
+        for field, cells in zip(batch.schema, batch.columns, strict=True):
+            if pa.types.is_timestamp(field.type) and field.type.unit == "ns":
+                is_kept = self.database.sql_type(field) in ("TEXT", "TIMESTAMP_NS")
+                if not is_kept and cast_or_none(cells, pa.timestamp("us", field.type.tz)) is None:
+                    raise OutlierError(
+                        f"'{field.name}' has nanoseconds, which {self.database.kind} would round. "
+                        "Write Parquet instead."
+                    )
+
+    def _signature(self, connection: Connection, table: TableName) -> str | None:
+        database = self.database
+        if not (columns := database.columns(connection, table)):
+            return None
+        checksum = database.checksum({database.quote(name): kind for name, kind in columns.items()})
+        query = f"SELECT count(*), {checksum} FROM {database.qualified(table)}"
+        return "{}:{}".format(*database.run(connection, query)[0])
+
     def _drop(self, prefix: str) -> None:
-        for name in self._tables():
-            if name.startswith(prefix):
-                with connect(self.database) as connection, connection.begin():
-                    self._table(name).drop(connection)
+        if not self._is_there():
+            return
+        database = self.database
+        with database.connect(write=True) as connection:
+            schema = self.table.schema or database.default_schema(connection, prefix)
+            for name in database.tables(connection, schema):
+                if name.startswith(prefix):
+                    with database.transaction(connection):
+                        table = database.qualified(TableName(schema, name))
+                        database.run(connection, f"DROP TABLE {table}")
 
-    def _tables(self) -> list[str]:
-        if (path := sqlite_file(self.database)) and not path.exists():
-            return []  # connecting would create it
-        with connect(self.database) as connection:
-            inspector = sql.inspect(connection)
-            return inspector.get_table_names(self.schema) + inspector.get_view_names(self.schema)
+    def _is_there(self) -> bool:
+        """Connecting to a database's file would create it."""
+        return not self.database.file or self.database.file.exists()
 
-    def _staged(self, run_id: str) -> str:
-        return self.prefix + _short_hash(run_id)
-
-    def _table(self, name: str, *columns: sql.Column[Any], **options: Any) -> sql.Table:
-        return sql.Table(name, sql.MetaData(), *columns, schema=self.schema, **options)
+    def _staged(self, run_id: str) -> TableName:
+        return self.table._replace(name=self.prefix + _short_hash(run_id))
 
 
 def _short_hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-def _columns(table: sql.Table) -> list[tuple[str, str]]:
-    return [(column.name, repr(column.type)) for column in table.columns]
+def _is_kept(given: Any, stored: Any) -> bool:
+    """Whether a value in another type still says the same."""
+    if isinstance(given, str) and isinstance(stored, UUID | dict | list | bool):
+        return True  # text that the database has parsed
+    if isinstance(given, datetime) and isinstance(stored, datetime) and not given.tzinfo:
+        stored = stored.replace(tzinfo=None)  # it is taken to be on the database's clock
+    return _plain(given) == _plain(stored)
 
 
-def _sql_type(kind: pa.DataType, connection: sql.Connection) -> Any:
-    kind, is_sqlite = value_type(kind), connection.dialect.name == "sqlite"
-    if pa.types.is_timestamp(kind):  # SQLite has no times, and its own functions read ISO text
-        return sql.Text() if is_sqlite else sql.DateTime(timezone=bool(kind.tz))
-    if pa.types.is_decimal(kind) or pa.types.is_uint64(kind):
-        digits, scale = getattr(kind, "precision", 20), getattr(kind, "scale", 0)
-        if is_sqlite:
-            return sql.Double() if digits <= 15 else sql.Text()
-        return sql.Numeric(max(digits, 38), scale)
-    by_test = {
-        pa.types.is_boolean: sql.Boolean,
-        pa.types.is_integer: sql.BigInteger,
-        pa.types.is_floating: sql.Double,
-        pa.types.is_date: sql.Date,
-        pa.types.is_time: sql.Time,
-        pa.types.is_duration: sql.Interval,
-        pa.types.is_binary: sql.LargeBinary,
-    }
-    return next((made for test, made in by_test.items() if test(kind)), sql.Text)()
-
-
-def _insert(batch: pa.RecordBatch, table: sql.Table, connection: sql.Connection) -> None:
-    columns = []
-    for cells, column in zip(batch.columns, table.columns, strict=True):
-        cells = as_text(cells) if isinstance(column.type, sql.Text) else flat(cells)
-        if pa.types.is_floating(cells.type):
-            cells = pc.if_else(pc.is_nan(cells), None, cells)
-        columns.append(cells.to_pylist())
-    keys = table.columns.keys()
-    rows = [dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)]
-    connection.execute(table.insert(), rows)
+def _plain(value: Any) -> str:
+    if isinstance(value, int | float | Decimal):
+        digits = f"{Decimal(str(int(value) if isinstance(value, bool) else value)):f}"
+        return digits.rstrip("0").rstrip(".") if "." in digits else digits
+    return str(datetime.combine(value, time()) if type(value) is date else value)

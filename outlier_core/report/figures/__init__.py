@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from ...config.dataset import Dataset
+from ...model.finding import Findings
 from ..charts.panel import Drawn, Figure, tolerates_overflow
 from ..profile.table import Profile
 from . import boxes, histograms, lag, maps, scores, series
@@ -16,9 +17,8 @@ _MOST_MAPS = 4
 
 
 @tolerates_overflow
-def draw_figures(
-    profile: Profile, findings: pd.DataFrame, dataset: Dataset, folder: Path
-) -> list[Drawn]:
+def draw_figures(profile: Profile, found: Findings, dataset: Dataset, folder: Path) -> list[Drawn]:
+    findings = found.to_frame().assign(severity=found.severity, value=found.value)
     drawn, stems = [], dict[str, str]()
     for figure in _figures(profile, findings, dataset):
         from ..charts.png import write_png  # matplotlib is slow to import, and pages need none
@@ -60,7 +60,7 @@ def _figures(profile: Profile, findings: pd.DataFrame, dataset: Dataset) -> Iter
     if report.draws("map"):
         for cloud in points:
             yield from maps.before_and_after(cloud, findings)
-    joint = [s.subject for s in profile.scores if "rows" in s.detector.judges]
+    joint = [s.subject for s in profile.scores if "rows" in s.check.judges]
     for subject in dict.fromkeys([*(c.name for c in columns), *(p.name for p in points), *joint]):
         judged = [s for s in profile.scores if s.subject == subject and s.distribution.count]
         if report.draws("scores"):
@@ -68,3 +68,6 @@ def _figures(profile: Profile, findings: pd.DataFrame, dataset: Dataset) -> Iter
                 yield from scores.over_time(one, timeline)
         if judged and report.draws("score_histogram"):
             yield histograms.of_scores(judged, report.bins)
+
+
+__all__ = ["Drawn", "draw_figures"]

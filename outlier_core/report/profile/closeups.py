@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...checks.base import Band
 from ...model.arrays import Floats, Ints, distinct
-from ...model.results import Trial
 from ...model.table import Table
+from ...stages.trial import Trial
+from ...stats.readings import Band
 from .trace import positions
 
 _CANDIDATES = 600

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.arrays import Floats, Ints, Mask
-from ...model.results import Patch
+from ...model.patch import Patch
 from ...model.table import Table
-from .chunks import chunks
+from ...stages.patch import cleaned_values
+from ...stats.batches import slices
 from .cloud import Cloud
 from .distribution import Distribution, sort_finite
 from .groups import GroupCount, rows_of, worst, worst_groups
@@ -60,7 +61,7 @@ def profile_column(
     normality = lilliefors(before, ordered)
     del ordered
     changed = _is_changed(patch, name)
-    cleaned = _cleaned_values(table, patch, name)
+    cleaned = cleaned_values(table, patch, name) if changed else column.values
     detail = None if lag is None else _detail(table, column.values, cleaned, outliers, lag)
     if changed:
         after = Distribution.of_sorted(_sorted_readings(cleaned, column.filled))
@@ -94,17 +95,6 @@ def _is_changed(patch: Patch, name: str) -> bool:
     return bool(len(patch.dropped) or (name in patch.edits and len(patch.edits[name].rows)))
 
 
-def _cleaned_values(table: Table, patch: Patch, name: str) -> Floats:
-    """A copy, with NaN in dropped rows, if the patch changes the column; else the column itself."""
-    values = table.columns[name].values
-    if _is_changed(patch, name):
-        values = values.copy()
-        if edit := patch.edits.get(name):
-            values[edit.rows] = edit.values
-        values[patch.dropped] = np.nan
-    return values
-
-
 def _sorted_readings(scratch: Floats, filled: Mask | None) -> Floats:
     if filled is not None:
         scratch[filled] = np.nan
@@ -128,7 +118,7 @@ def _detail(table: Table, values: Floats, cleaned: Floats, outliers: Ints, lag: 
 def _lagged(table: Table, values: Floats, flagged: Mask, lag: int) -> tuple[Cloud, Cloud]:
     """Each value against the one `lag` rows later in its group: good pairs, and flagged ones."""
     good, bad = [], []
-    for part in chunks(range(max(0, table.size - lag))):
+    for part in slices(max(0, table.size - lag)):
         later = slice(part.start + lag, part.stop + lag)
         now, then = (rows if table.order is None else table.order[rows] for rows in (part, later))
         x, y, marked = values[now], values[then], flagged[now] | flagged[then]

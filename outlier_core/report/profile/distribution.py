@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...model.arrays import Floats, Ints, distinct
-from .chunks import chunks
+from ...stats.batches import slices
 
 _EVEN_KNOTS = 1024
 _EXACT_TAIL = 128
@@ -38,7 +38,7 @@ class Distribution:
         ranks = _kept_ranks(len(values), values.take, values.searchsorted)
         with np.errstate(over="ignore", invalid="ignore"):
             mean = float(values.mean())
-            away = (values[part] - mean for part in chunks(values))
+            away = (values[part] - mean for part in slices(len(values)))
             squares = sum(float(np.einsum("i,i", part, part)) for part in away)
         return cls(values[ranks].astype(np.float64), ranks, mean, squares)
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.arrays import Floats, Ints
-from ...model.results import Patch
+from ...model.patch import Patch
 from ...model.table import Table
-from .chunks import chunks
+from ...stats.batches import slices
 from .cloud import Cloud
 from .columns import ColumnProfile, merge_columns, profile_column
 
@@ -43,7 +43,7 @@ def profile_points(
     kept[outliers] = False
 
     def thinned() -> Cloud:
-        parts = ((lon[part][kept[part]], lat[part][kept[part]]) for part in chunks(kept))
+        parts = ((lon[part][kept[part]], lat[part][kept[part]]) for part in slices(len(kept)))
         return _joined([Cloud.of(unwrapped(x), y) for x, y in parts])
 
     before = after = thinned()

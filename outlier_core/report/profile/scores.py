@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...checks.base import Detector
+from ...checks.base import Check
 from ...config.dataset import Dataset
-from ...model.results import Trial
 from ...model.table import Table
+from ...stages.trial import Trial
 from .closeups import CloseUp, close_ups, strongest
 from .distribution import Distribution, sort_finite
 from .steps import Step, merge_steps, steps
@@ -18,7 +18,7 @@ from .trace import Trace
 @dataclass(frozen=True)
 class ScoreProfile:
     name: str
-    detector: Detector
+    check: Check
     columns: tuple[str, ...]
     cutoff: float | None
     distribution: Distribution
@@ -42,7 +42,7 @@ def profile_scores(trial: Trial, table: Table, dataset: Dataset) -> ScoreProfile
         distribution = Distribution.of_sorted(sort_finite(score.astype(np.float32)))
     return ScoreProfile(
         trial.name,
-        trial.detector,
+        trial.check,
         trial.readings.names,
         verdict.cutoff,
         distribution,

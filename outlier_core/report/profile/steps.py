@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.arrays import Ints
-from ...model.results import Trial
 from ...model.table import Table
+from ...stages.trial import Trial
 from .closeups import strength
 from .trace import positions
 
@@ -43,7 +43,7 @@ def steps(trial: Trial, table: Table) -> list[Step]:
     loosest = min(verdict.steps.values())
     at = np.flatnonzero(verdict.flagged | (verdict.score > loosest) | (verdict.score < -loosest))
     size, flagged = strength(verdict.score[at]), verdict.flagged[at]
-    own = verdict.steps.get(getattr(trial.detector, trial.detector.setting or "", ""), np.nan)
+    own = verdict.steps.get(getattr(trial.check, trial.check.setting or "", ""), np.nan)
     # Where the verdict departs from its own cutoff, a rule decided, and will at any setting.
     always, never = flagged & (size < own), ~flagged & (size > own)
     found, earlier = [], np.zeros(len(at), bool)

@@ -6,12 +6,12 @@ from datetime import tzinfo
 from typing import TypeVar
 
 import numpy as np
-import pandas as pd
 
 from ...config.dataset import Dataset
 from ...config.report import Report
 from ...model.arrays import NO_TIME, Ints, distinct
-from ...model.results import Patch
+from ...model.finding import Findings, indices
+from ...model.patch import Patch
 from ...model.table import Table
 from .columns import ColumnProfile, merge_columns, profile_column
 from .distribution import Distribution
@@ -49,14 +49,14 @@ class Profile:
 
 
 def profile_table(
-    table: Table, findings: pd.DataFrame, patch: Patch, scores: list[ScoreProfile], dataset: Dataset
+    table: Table, findings: Findings, patch: Patch, scores: list[ScoreProfile], dataset: Dataset
 ) -> Profile:
-    flags = findings.loc[findings["row"].notna() & (findings["action"] != "accepted")]
-    rows = flags["row"].to_numpy(np.int64)
-    by_column = flags.groupby("column", observed=True).indices
+    flags = findings[findings.in_table & findings.is_outlier]
+    rows = flags.row
+    by_column = indices(flags.column)
 
     def outliers(*columns: str) -> Ints:
-        return distinct(*(rows[by_column.get(name, [])] for name in columns))
+        return distinct(*(rows[by_column.get(name, rows[:0])] for name in columns))
 
     flagged = {name: outliers(name) for name in dataset.columns or []}
     read = {n: len(r) for n, r in flagged.items() if not np.isnan(table.columns[n].values).all()}

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...model.arrays import NO_TIME, Floats, Ints, Mask, distinct
 from ...model.table import Table
-from .chunks import chunks
+from ...stats.batches import slices
 
 BUCKETS = 900
 KEPT_WHOLE = 1500
@@ -27,7 +27,7 @@ class Trace:
     ) -> "Trace":
         """The trace of values that belong to these rows of the table, or to all of them."""
         parts = []
-        for part in chunks(values):
+        for part in slices(len(values)):
             y = values[part]
             if leave_out is not None:
                 y = np.where(leave_out[part], np.nan, y)

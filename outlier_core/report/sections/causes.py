@@ -1,12 +1,13 @@
 """One line for all the flags of one cause."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import get_args
 
 import numpy as np
-import pandas as pd
 
 from ...config.dataset import Dataset
+from ...model.finding import Findings, codes_of, firsts
+from ...model.terms import ACCEPTED, CORRECTED, EXCLUDED, KEPT, Grade
 from ...model.wording import caused, shorten
 
 _MOST = 40
@@ -19,8 +20,10 @@ ACTIONS = {
     "clip": "clipped",
     "interpolate": "interpolated",
     "expected": "set to the expected value",
-    "accepted": "accepted",
-    "excluded": "kept out of the aggregates",
+    ACCEPTED: "accepted",
+    KEPT: "left as found",
+    EXCLUDED: "kept out of the aggregates",
+    CORRECTED: "corrected by a review",
 }
 
 
@@ -30,36 +33,39 @@ class CauseLine:
     where: str
     example: str
     action: str
-    accepted: bool
+    grade: str
     new: int
 
 
-def cause_lines(findings: pd.DataFrame, dataset: Dataset) -> tuple[list[CauseLine], int]:
+def cause_lines(findings: Findings, dataset: Dataset) -> tuple[list[CauseLine], int]:
     """The worst lines, and how many there are in all. `findings` come worst first."""
-    kinds = (
-        _each_value_once(findings, dataset)
-        .groupby(["subject", "cause", "action"], sort=False, as_index=False)
-        .agg(
-            count=("new", "size"),
-            new=("new", "sum"),
-            worst=("severity", "max"),
-            reason=("reason", "first"),
-        )
-    )
-    alike: dict[tuple[str, str, str], list[dict[str, Any]]] = {}
-    for kind in kinds.sort_values("worst", ascending=False, kind="stable").to_dict("records"):
-        noun = noun_for(kind["subject"], dataset)
-        alike.setdefault((noun, kind["cause"], kind["action"]), []).append(kind)
+    values = each_value_once(findings)
+    kinds = codes_of(values.subject, values.cause, values.action, values.grade)
+    counts, new = np.bincount(kinds), np.bincount(kinds, values.is_new).astype(int)
+    leads = values[firsts(kinds)]
+    alike: dict[tuple[str, ...], list[int]] = {}
+    for at, subject in enumerate(leads.subject):
+        key = noun_for(subject, dataset), leads.cause[at], leads.action[at], leads.grade[at]
+        alike.setdefault(key, []).append(at)
     # A cause that runs through many columns takes one line for them all.
     parts = [
-        (key[0], part)
-        for key, same in alike.items()
-        for part in ([same] if len(same) > _NAMED else [[kind] for kind in same])
+        part
+        for same in alike.values()
+        for part in ([same] if len(same) > _NAMED else [[at] for at in same])
     ]
+    grades = get_args(Grade)
     parts.sort(
-        key=lambda it: (it[1][0]["action"] == "accepted", -it[1][0]["worst"], -_total(it[1]))
+        key=lambda part: (
+            grades.index(leads.grade[part[0]]),
+            -leads.severity[part[0]],
+            -counts[part].sum(),
+        )
     )
-    return [_line(noun, same) for noun, same in parts[:_MOST]], len(parts)
+    lines = [
+        _line(leads[np.array(part)], int(counts[part].sum()), int(new[part].sum()), dataset)
+        for part in parts[:_MOST]
+    ]
+    return lines, len(parts)
 
 
 def noun_for(subject: str, dataset: Dataset) -> str:
@@ -70,29 +76,17 @@ def noun_for(subject: str, dataset: Dataset) -> str:
     return "row" if joint or not subject else "value"
 
 
-def _each_value_once(findings: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
-    """Under the most telling cause that any detector gave it."""
-    flags = findings[["subject", "row", "column", "cause", "action", "severity", "reason", "new"]]
-    flags = flags.iloc[np.argsort((flags["cause"] == "extreme").to_numpy(), kind="stable")]
-    # What resampling kept out has no row, and just one line for each of its columns.
-    second_half = flags["column"].isin([pair.lat for pair in dataset.geo])
-    return flags.loc[~flags.duplicated(["subject", "row"]).where(flags["row"].notna(), second_half)]
+def each_value_once(findings: Findings) -> Findings:
+    """Under the most telling cause that any detector gave it, in the same order."""
+    at = np.argsort(findings.cause == "extreme", kind="stable")
+    # What resampling kept out has no row, and its key stands in for it.
+    keys = np.where(findings.in_table, "", findings.key)
+    return findings[np.sort(at[firsts(findings.subject[at], findings.row[at], keys[at])])]
 
 
-def _line(noun: str, same: list[dict[str, Any]]) -> CauseLine:
-    first = same[0]
-    where, example = shorten(first["subject"], 80), first["reason"]
+def _line(same: Findings, count: int, new: int, dataset: Dataset) -> CauseLine:
+    where, example = shorten(same.subject[0], 80), same.reason[0]
     if len(same) > 1:
         where, example = f"{len(same):,} columns", f"Such as in {where}: {example}"
-    return CauseLine(
-        caused(_total(same), noun, first["cause"]),
-        where,
-        example,
-        ACTIONS.get(first["action"], first["action"]),
-        first["action"] == "accepted",
-        _total(same, "new"),
-    )
-
-
-def _total(kinds: list[dict[str, Any]], field: str = "count") -> int:
-    return sum(kind[field] for kind in kinds)
+    headline = caused(count, noun_for(same.subject[0], dataset), same.cause[0])
+    return CauseLine(headline, where, example, ACTIONS[same.action[0]], same.grade[0], new)

@@ -6,21 +6,23 @@ import numpy as np
 import pandas as pd
 
 from ...config.dataset import Dataset
+from ...model.finding import NO_ROW, Findings, turns
 from ...model.wording import moment
 from .places import map_links
 
 _MOST = 500
 
 
-def listed(findings: pd.DataFrame, dataset: Dataset) -> list[dict[str, Any]]:
+def listed(findings: Findings, dataset: Dataset) -> list[dict[str, Any]]:
     """The worst of each cause in each column. `findings` come worst first."""
-    turn = findings.groupby(["column", "cause"], sort=False).cumcount().to_numpy()
-    lines = findings.iloc[np.sort(np.argsort(turn, kind="stable")[:_MOST])]
-    extra = zip(lines["row"], lines["time"], map_links(lines, findings, dataset), strict=True)
+    turn = turns(findings.column, findings.cause)
+    shown = findings[np.sort(np.argsort(turn, kind="stable")[:_MOST])]
+    lines = shown.to_frame().assign(value=shown.value, text=shown.text, new=shown.is_new)
+    extra = zip(shown.row, shown.stamps, map_links(shown, findings, dataset), strict=True)
     return [
         line
         | {
-            "row": None if pd.isna(row) else row,
+            "row": None if row == NO_ROW else row,
             "time": "" if pd.isna(time) else moment(time),
             "link": link,
         }

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...model.arrays import NO_TIME
+from ...model.finding import Findings, firsts
 from ...model.wording import group_name
 from ..figures.timeline import Timeline
 from ..profile.table import Profile
@@ -32,11 +33,9 @@ class HeatMap:
     most: int
 
 
-def heat_maps(findings: pd.DataFrame, profile: Profile) -> list[HeatMap]:
-    flags = findings[["row", "time", "column", "group"]].loc[
-        findings["row"].notna() & (findings["action"] != "accepted")
-    ]
-    if flags.empty or profile.span is None:
+def heat_maps(findings: Findings, profile: Profile) -> list[HeatMap]:
+    flags = findings[findings.in_table & findings.is_outlier]
+    if not len(flags) or profile.span is None:
         return []
     maps = []
     subjects = [(c.name, c.name, c.outliers, profile.rows) for c in profile.columns.values()]
@@ -53,16 +52,16 @@ def _heat_map(
     by: str,
     total: int,
     items: list[tuple[str, str, int, int]],
-    flags: pd.DataFrame,
+    flags: Findings,
     profile: Profile,
 ) -> HeatMap:
     """Each item is its cell in the findings' column `by`, its name, its outliers and its rows."""
     assert profile.span
     (first, last), timeline = profile.span, Timeline.of(profile)
     worst = sorted((item for item in items if item[2]), key=lambda item: -item[2])[:_MOST]
-    flags = flags[[by, "row", "time"]].drop_duplicates([by, "row"])
-    line = pd.Index([item[0] for item in worst], dtype="str").get_indexer(flags[by])
-    at = timeline.positions(flags)
+    flags = flags[firsts(getattr(flags, by), flags.row)]
+    line = pd.Index([item[0] for item in worst], dtype=object).get_indexer(getattr(flags, by))
+    at = flags.time if profile.timed else flags.row
     shown = (line >= 0) & (at != NO_TIME)
     cell = ((at[shown] - first) / (last - first + 1) * _CELLS).astype(int).clip(0, _CELLS - 1)
     counts = np.bincount(line[shown] * _CELLS + cell, minlength=len(worst) * _CELLS)

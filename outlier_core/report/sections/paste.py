@@ -5,21 +5,27 @@ import re
 from itertools import combinations, islice, pairwise
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...config.dataset import Dataset
+from ...model.finding import Findings
 
 _PLAIN = re.compile(r"(?!null$)[a-z_][\w.]*|\d[\d-]*( [\d:.+-]*\d)?", re.IGNORECASE | re.ASCII)
 
 
-def accept_line(episode: pd.DataFrame, dataset: Dataset) -> str:
+def accept_line(episode: Findings, dataset: Dataset) -> str:
     """Accepts the rows of these findings: by their time, or else by their key or values."""
-    first, times = episode.iloc[0], episode["time"].dropna()
+    times = episode.stamps.dropna()
     span = {"from": _moment(times.min()), "to": _moment(times.max())} if len(times) else {}
-    where = _cells(dataset.group_by, first["group"])
+    where = _cells(dataset.group_by, episode.group[0])
     if not span:  # such an episode is one row
-        values = zip(episode["column"], episode["value"].tolist(), strict=True)
-        where |= _cells(dataset.key, first["key"]) or dict(values)
+        values = zip(
+            episode.column,
+            np.where(episode.text == "", episode.value, episode.text).tolist(),
+            strict=True,
+        )
+        where |= _cells(dataset.key, episode.key[0]) or dict(values)
     return f"accept: {_flow([span | ({'where': where} if where else {})])}"
 
 

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ...config.dataset import Dataset
+from ...model.arrays import distinct
+from ...model.finding import Findings, among, codes_of, firsts
 from ...model.wording import group_name, number, shorten
 from ..figures.timeline import Timeline
 from ..profile.steps import Candidate, merge_steps
@@ -79,30 +81,31 @@ def _spelled(candidate: Candidate, timeline: Timeline, name_subject: bool) -> tu
 
 
 def disagreement(
-    findings: pd.DataFrame, outvoted: pd.DataFrame, profile: Profile, dataset: Dataset
+    findings: Findings, outvoted: Findings, profile: Profile, dataset: Dataset
 ) -> tuple[list[str], list[Pattern]]:
     """The detectors that share a subject, and each way in which their flags there overlap."""
     voters: dict[str, list[str]] = {}
     for scores in profile.scores:
-        if not scores.detector.is_rule:
+        if not scores.check.is_rule:
             voters.setdefault(scores.subject, []).append(scores.name)
     shared = {subject: names for subject, names in voters.items() if len(names) > 1}
     names = [n for n in dataset.detector_names if any(n in own for own in shared.values())][:30]
     if not names:
         return [], []
-    columns = ["subject", "row", "time", "detector"]
-    lost = [outvoted[columns].assign(lost=True)] if len(outvoted) else []
-    flags = pd.concat([findings[columns].assign(lost=False), *lost])
-    flags = flags.loc[flags["subject"].isin(shared) & flags["detector"].isin(names)]
-    flags = flags.dropna(subset="row").drop_duplicates(["subject", "row", "detector"])
-    flags = flags.assign(bit=2 ** pd.Index(names).get_indexer(flags["detector"]))
-    values = flags.groupby(["subject", "row"], sort=False, as_index=False).agg(
-        votes=("bit", "sum"), lost=("lost", "all"), time=("time", "first")
-    )
+    flags = Findings.joined([findings, outvoted])
+    cast = among(flags.subject, shared) & among(flags.detector, names) & flags.in_table
+    flags, won = flags[cast], (np.arange(len(flags)) < len(findings))[cast]
+    value = codes_of(flags.subject, flags.row)
+    leads = firsts(value)
+    votes = np.zeros(len(leads), np.int64)
+    np.bitwise_or.at(votes, value, 1 << pd.Index(names).get_indexer(flags.detector))
+    lost = np.bincount(value, won, len(leads)) == 0
     timeline, patterns = Timeline.of(profile), []
-    for votes, same in values.groupby("votes"):
-        examples = [timeline.spell(at) for at in timeline.positions(same[:_EXAMPLES]).tolist()]
-        chosen = [bool(votes >> bit & 1) for bit in range(len(names))]
-        patterns.append(Pattern(chosen, len(same), int(np.sum(same["lost"])), examples))
+    positions = (flags.time if profile.timed else flags.row)[leads]
+    for pattern in distinct(votes).tolist():
+        same = np.flatnonzero(votes == pattern)
+        examples = [timeline.spell(at) for at in positions[same[:_EXAMPLES]].tolist()]
+        chosen = [bool(pattern >> bit & 1) for bit in range(len(names))]
+        patterns.append(Pattern(chosen, len(same), int(lost[same].sum()), examples))
     patterns.sort(key=lambda pattern: (-sum(pattern.voters), -pattern.values))
     return names, patterns[:_MOST_PATTERNS]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...checks.scoring import MAD_TO_SIGMA, MEAN_AD_TO_SIGMA, ROUNDING
 from ...model.arrays import Floats, Ints, Mask
+from ..scale import MAD_TO_SIGMA, MEAN_AD_TO_SIGMA, ROUNDING
 from . import inlined, kernel
 
 _ONE = np.uint64(1)

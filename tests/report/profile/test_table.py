@@ -1,17 +1,18 @@
 import pickle
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pytest
 
-from outlier_core.checks.base import Readings
 from outlier_core.checks.numbers.tukey import Tukey
 from outlier_core.config.dataset import Dataset
-from outlier_core.model.results import Edit, Patch, Trial
+from outlier_core.model.finding import Findings
+from outlier_core.model.patch import Edit, Patch
 from outlier_core.model.table import Column, Groups, Table
 from outlier_core.report.profile.scores import profile_scores
 from outlier_core.report.profile.table import merge_profiles, profile_table
+from outlier_core.stages.trial import Trial
+from outlier_core.stats.readings import Readings
 
 DATASET = Dataset(columns=["v"])
 
@@ -23,9 +24,9 @@ def profile(values, groups, source_rows=None, filled=None):
     columns = {"v": Column(values, filled=filled)}
     table = Table(len(values), columns, groups=grouping, source_rows=source_rows)
     readings = Readings(values, table.offsets, names=("v",))
-    trial = Trial("tukey", Tukey(), readings, Tukey().judge(readings), None)
+    trial = Trial("tukey", Tukey(), readings, Tukey().verdict(readings), None)
     rows = np.flatnonzero(trial.verdict.flagged)
-    findings = pd.DataFrame({"row": rows, "column": "v", "action": "median"})
+    findings = Findings.of(rows, column="v", action="median")
     patch = Patch({"v": Edit(rows, np.zeros(len(rows)))}, rows[:0], rows)
     return profile_table(table, findings, patch, [profile_scores(trial, table, DATASET)], DATASET)
 
@@ -52,7 +53,7 @@ def test_each_step_counts_what_that_setting_flags():
     values = np.random.default_rng(1).standard_t(2, 5000).round()
     readings = Readings(values, np.array([0, 5000]))
     for step in profile(values, np.zeros(5000)).scores[0].steps:
-        assert step.flags == Tukey(k=step.setting).judge(readings).flagged.sum()
+        assert step.flags == Tukey(k=step.setting).verdict(readings).flagged.sum()
 
 
 def test_filled_values_are_in_no_statistic():

@@ -1,0 +1,14 @@
+"""Tells a dataset's subflow that its work goes to a cluster.
+
+It has a module of its own because Dask pickles a flow's globals, and a ContextVar refuses that.
+"""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+
+from outlier_core.config.file import Config
+from outlier_core.model.summary import Summary
+
+on_cluster: ContextVar[Callable[[Config, str, bool], Summary] | None] = ContextVar(
+    "on_cluster", default=None
+)

@@ -1,0 +1,60 @@
+"""From a source to the table that is checked."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from ..io.snapshot import Snapshot
+from ..model.finding import NO_ROW, Findings
+from ..model.table import Table
+from ..model.terms import EXCLUDED
+from .findings import identified
+from .load import load
+from .plan import Plan
+from .resample import resample
+from .screen import screen
+from .timeline import Remark, Span, irregularities
+
+
+@dataclass(frozen=True)
+class Prepared:
+    table: Table
+    snapshot: Snapshot
+    """The cells of `table`: the source's, or the resampled ones."""
+    screened: Findings
+    """Its invalid cells and sentinels."""
+    excluded: Findings
+    """The raw values that resampling kept out."""
+    rows_read: int
+    span: Span
+    remarks: list[Remark]
+
+
+def prepare(snapshot: Snapshot, plan: Plan) -> Prepared:
+    raw = loaded(snapshot, plan)
+    return resampled(raw, plan) if plan.resamples_first else raw
+
+
+def loaded(
+    snapshot: Snapshot, plan: Plan, groups: pa.Table | None = None, span: Span | None = None
+) -> Prepared:
+    """For a partition, give its `groups` and the whole dataset's `span`."""
+    table, screened = screen(load(snapshot, plan.source, groups), snapshot, plan.source)
+    span = span or Span.of(table)
+    return Prepared(
+        table, snapshot, screened, Findings.of(), table.size, span, irregularities(table)
+    )
+
+
+def resampled(raw: Prepared, plan: Plan) -> Prepared:
+    result = resample(raw.table, raw.snapshot, plan.source, raw.span.start)
+    excluded = identified(raw.screened, raw.table, raw.snapshot, plan.source)
+    return replace(
+        raw,
+        table=result.table,
+        snapshot=result.snapshot,
+        screened=Findings.of(),
+        excluded=excluded.changed(np.arange(len(excluded)), action=EXCLUDED, row=NO_ROW),
+        remarks=raw.remarks + result.remarks,
+    )
