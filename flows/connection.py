@@ -34,15 +34,19 @@ def configured_url() -> str | None:
     return get_current_settings().api.url
 
 
-def check_reachable() -> None:
+def server_fault() -> Exception | None:
     with get_client(sync_client=True) as client:
-        if error := client.api_healthcheck():
-            raise OutlierError(
-                redact(
-                    f"The Prefect server at {configured_url()} does not answer ({error}). "
-                    "Start it, or unset PREFECT_API_URL to use an embedded one."
-                )
+        return client.api_healthcheck()
+
+
+def check_reachable() -> None:
+    if error := server_fault():
+        raise OutlierError(
+            redact(
+                f"The Prefect server at {configured_url()} does not answer ({error}). "
+                "Start it, or unset PREFECT_API_URL to use an embedded one."
             )
+        )
 
 
 @contextmanager

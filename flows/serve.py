@@ -41,6 +41,7 @@ from outlier_core.report.verdict import verdict
 from outlier_core.store.runs import RunStore
 
 from .artifact import digest, slug
+from .connection import server_fault
 from .cron import check_cron_lines
 from .pipeline import run_config
 
@@ -75,6 +76,18 @@ class Service:
 
     async def run(self, server_alive: Callable[[], bool]) -> None:
         """Until SIGINT or SIGTERM."""
+        stop = asyncio.Event()
+        try:
+            await self._serve(stop, server_alive)
+        except Exception:  # Prefect's runner has many ways to fail when its server is gone
+            if not stop.is_set() and not server_fault():
+                raise
+        if not stop.is_set():
+            error = OutlierError("The Prefect server stopped. Start `outliers serve` again.")
+            self._refuse(error)
+            raise error
+
+    async def _serve(self, stop: asyncio.Event, server_alive: Callable[[], bool]) -> None:
         # With no prefetch, overlap is judged when a run is due and not ten seconds before.
         runner = Runner(
             name=self.tag, query_seconds=_POLL_SECONDS, prefetch_seconds=0, pause_on_shutdown=False
@@ -83,7 +96,7 @@ class Service:
             for deployment in await self._deployments(client):
                 await _recover(client, deployment)
             await self._register(client, runner)
-            running, stop = asyncio.create_task(runner.start()), asyncio.Event()
+            running = asyncio.create_task(runner.start())
             await asyncio.sleep(0.1)  # the runner sets a SIGTERM handler, which ours replaces
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -95,14 +108,9 @@ class Service:
             if runner.started:
                 with suppress(Exception):
                     await runner.astop()
-            with suppress(HTTPError):
-                await running
-                for deployment in await self._deployments(client):
-                    await client.pause_deployment(deployment.id)
-        if not stop.is_set():
-            error = OutlierError("The Prefect server stopped. Start `outliers serve` again.")
-            self._refuse(error)
-            raise error
+            await running
+            for deployment in await self._deployments(client):
+                await client.pause_deployment(deployment.id)
 
     def refusing(self, step: Callable[[], None]) -> None:
         """Records and alerts a failure of this step, which keeps every schedule from running."""
