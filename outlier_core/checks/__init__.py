@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from .auto import Auto
+from .auto import Auto, Drift, Extreme, Inconsistent, Noise, Offset, Spike, Stuck, UnitSlip
 from .numbers.esd import Esd
 from .numbers.mahalanobis import Mahalanobis
 from .numbers.modified_zscore import ModifiedZScore
@@ -17,10 +17,21 @@ from .points.geo_neighbors import GeoNeighbors
 from .points.geo_speed import GeoSpeed
 from .series.flatline import Flatline
 from .series.hampel import Hampel
+from .series.rate_of_change import RateOfChange
 from .series.seasonal import Seasonal
+from .times.bad_time import BadTime
 
 AnyCheck = Annotated[
     Auto
+    | Extreme
+    | UnitSlip
+    | Spike
+    | Stuck
+    | Offset
+    | Noise
+    | Inconsistent
+    | Drift
+    | BadTime
     | Tukey
     | ZScore
     | ModifiedZScore
@@ -33,6 +44,7 @@ AnyCheck = Annotated[
     | GeoSpeed
     | Range
     | Flatline
+    | RateOfChange
     | GeoBounds,
     Field(discriminator="method"),
 ]

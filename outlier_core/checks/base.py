@@ -65,6 +65,9 @@ class Check(Model):
     judges: ClassVar[frozenset[Subject]] = frozenset({"numbers"})
     reach: ClassVar[Literal["row", "group", "all"]] = "group"
     """What a row's verdict may depend on. A cluster judges groups apart unless it is "all"."""
+    consults: ClassVar[int] = 0
+    """How many other columns it reads, the most closely related first."""
+    uses_labels: ClassVar[bool] = False
     is_rule: ClassVar[bool] = False
     """A rule's flags count whatever the vote."""
     uses_time: ClassVar[bool] = False
@@ -78,10 +81,6 @@ class Check(Model):
     """The columns to judge. Default: all that are checked."""
     grade: Literal["fault", "suspect"] = "fault"
     """The highest grade of its findings. Only faults are cleaned, unless `clean` says otherwise."""
-
-    def consults(self, column: str, checked: Sequence[str]) -> Sequence[str]:
-        """The other columns that it reads in judging this one."""
-        return ()
 
     def learn(self, readings: Readings) -> Any:
         """What `judge` needs to know of normal data, for the same groups."""

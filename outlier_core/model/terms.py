@@ -29,7 +29,7 @@ Cause = Literal[
     "too_fast",
     "out_of_bounds",
 ]
-NO_READING = ("sentinel", "invalid")
+NO_READING = ("sentinel", "invalid", "bad_time")
 
 Action = Literal["flag", "drop", "blank", "median", "clip", "interpolate", "expected"]
 """What a config can ask cleaning to do. A finding's action may also be one of the next four."""

@@ -17,6 +17,15 @@ _CAUSES = {
     "sentinel": "code{s} for “no reading”",
     "unit_slip": "slip{s} of unit",
     "stuck": "stuck {noun}{s}",
+    "offset": "offset {noun}{s}",
+    "noise": "noisy {noun}{s}",
+    "drift": "drifting {noun}{s}",
+    "inconsistent": "inconsistent {noun}{s}",
+    "bad_time": "time{s} far from the others",
+    "duplicate": "repeated row{s}",
+    "variant": "variant spelling{s}",
+    "rule": "breach{es} of a rule",
+    "review": "reviewed {noun}{s}",
     "out_of_range": "{noun}{s} out of range",
     "zero_zero": "{noun}{s} at 0,0",
     "swapped": "swapped {noun}{s}",
@@ -44,7 +53,8 @@ def counted(count: int, noun: str) -> str:
 def caused(count: int, noun: str, cause: str) -> str:
     """Such as "315 points at 0,0"."""
     words = _CAUSES.get(cause, "flagged {noun}{s}")
-    return f"{count:,} {words.format(noun=noun, s='' if count == 1 else 's')}"
+    s, es = ("", "") if count == 1 else ("s", "es")
+    return f"{count:,} {words.format(noun=noun, s=s, es=es)}"
 
 
 def share(part: float, whole: float) -> str:

@@ -107,6 +107,7 @@ def detect(loaded: Loaded) -> Detected:
         dataset,
         opened.reference,
         lambda trial: scores.append(profile_scores(trial, table, dataset)),
+        opened.sample,
     )
     return Detected(loaded.run, loaded, found, scores)
 

@@ -44,6 +44,8 @@ class Opened(Result):
     signature: str | None
     """The destination's, where it had to be known."""
     notes: Sequence[str]
+    sample: Table | None = None
+    """For a cluster's partitions: the groups that checks consult."""
 
 
 @stage

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from operator import add, or_
 from pathlib import Path
 
@@ -21,6 +21,9 @@ from ..model.summary import PickedModel, Untested
 from ..report.profile.distribution import Distribution
 from ..report.profile.table import merge_profiles
 from ..stages import load as loading
+from ..stages import prepare
+from ..stages.bad_times import believable_days, without_bad_times
+from ..stages.context import needs_context, sample_groups
 from ..stages.load import survey
 from ..stages.timeline import Remark, Span
 from .examine import Examined, clean, detect, load, profile, resample
@@ -59,7 +62,14 @@ def split(opened: Opened, part_count: Callable[[int, int], int]) -> list[Partiti
     span = None
     if dataset.time:
         times = dataset.model_copy(update={"columns": [], "geo": [], "missing": {}})
-        span = reduce(or_, (Span.of(loading.load(opened.snapshot, times, part)) for part in parts))
+        read = partial(loading.load, opened.snapshot, times)
+        usual = believable_days(map(read, parts), dataset)
+        tables = (without_bad_times(read(part), dataset, usual)[0] for part in parts)
+        span = reduce(or_, (Span.of(table, usual) for table in tables))
+    if needs_context(opened.plan.checked):
+        sample = prepare.loaded(opened.snapshot, opened.plan, keys.take(sample_groups(sizes)), span)
+        sample = prepare.resampled(sample, opened.plan) if opened.plan.resamples_first else sample
+        opened = evolve(opened, sample=sample.table)
     return [Partition(opened.run, opened, at, part, span) for at, part in enumerate(parts)]
 
 

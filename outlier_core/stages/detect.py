@@ -13,6 +13,7 @@ from ..model.finding import Findings, indices
 from ..model.summary import PickedModel
 from ..model.table import Table
 from ..model.terms import KEPT
+from .context import Context
 from .decide import accept, vote
 from .findings import identified
 from .plan import subjects
@@ -37,12 +38,13 @@ def detect(
     dataset: Dataset,
     reference: Table | None = None,
     observe: Callable[[Trial], object] = lambda trial: None,
+    sample: Table | None = None,
 ) -> Detection:
-    """`observe` sees each full verdict."""
+    """`observe` sees each full verdict. A partition needs the dataset's `sample` of groups."""
     table, snapshot, screened = prepared.table, prepared.snapshot, prepared.screened
     flags: dict[str, list[Findings]] = {name: [] for name in dataset.detector_names}
     untested, models = [], []
-    for trial in _trials(table, dataset, reference):
+    for trial in _trials(Context(table, dataset, sample), reference):
         observe(trial)
         flags[trial.name].append(_with_filled(trial.findings(table), table, dataset))
         untested += _untested(trial, table)
@@ -61,7 +63,8 @@ def detect(
     return Detection(accept(findings, table, snapshot, dataset), outvoted, untested, models)
 
 
-def _trials(table: Table, dataset: Dataset, reference: Table | None) -> Iterator[Trial]:
+def _trials(context: Context, reference: Table | None) -> Iterator[Trial]:
+    table, dataset = context.table, context.dataset
     # Checks that judge the same readings share them.
     panels: dict[tuple[tuple[str, ...], bool, bool], list[int]] = defaultdict(list)
     for order, check in enumerate(dataset.detectors):
@@ -70,14 +73,14 @@ def _trials(table: Table, dataset: Dataset, reference: Table | None) -> Iterator
 
     for (names, timed, joint), panel in panels.items():
         readings, rows = readings_of(table, names, dataset, timed=timed, joint=joint)
-        training = readings
+        training = None
         if reference:
             trusted, _ = readings_of(reference, names, dataset, timed=timed, joint=joint)
             training = with_reference(readings, trusted, table, reference)
         for order in panel:
             check_deadline()
             check = dataset.detectors[order]
-            verdict = check.verdict(readings, training)
+            verdict = check.verdict(context.added_to(readings, rows, check), training)
             yield Trial(dataset.detector_names[order], check, readings, verdict, rows)
             del verdict
 

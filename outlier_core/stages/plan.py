@@ -308,7 +308,7 @@ def _idle_detectors(dataset: Dataset) -> list[Problem]:
         key: KeyPath = ("detectors", at)
         if detector.needs_time and dataset.time is None:
             problems.append(Problem(key, f"{detector.method} needs a time column. Set 'time'."))
-        elif not subjects(detector, dataset):
+        elif not subjects(detector, dataset) and "times" not in detector.judges:
             fix = (
                 "needs coordinates. Name them under 'geo'"
                 if detector.judges == {"points"}

@@ -9,6 +9,7 @@ from ..io.snapshot import Snapshot
 from ..model.finding import NO_ROW, Findings
 from ..model.table import Table
 from ..model.terms import EXCLUDED
+from .bad_times import believable_days, without_bad_times
 from .findings import identified
 from .load import load
 from .plan import Plan
@@ -40,8 +41,11 @@ def loaded(
     snapshot: Snapshot, plan: Plan, groups: pa.Table | None = None, span: Span | None = None
 ) -> Prepared:
     """For a partition, give its `groups` and the whole dataset's `span`."""
-    table, screened = screen(load(snapshot, plan.source, groups), snapshot, plan.source)
-    span = span or Span.of(table)
+    table = load(snapshot, plan.source, groups)
+    usual = span.usual if span else believable_days([table], plan.source)
+    table, mistimed = without_bad_times(table, plan.source, usual)
+    table, screened = screen(table, snapshot, plan.source)
+    screened, span = Findings.joined([mistimed, screened]), span or Span.of(table, usual)
     return Prepared(
         table, snapshot, screened, Findings.of(), table.size, span, irregularities(table)
     )

@@ -1,6 +1,7 @@
 """Turns columns of a table into what a check judges."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -52,12 +53,15 @@ def with_reference(own: Readings, trusted: Readings, table: Table, reference: Ta
     sizes = np.where(is_reference, sizes, np.diff(own.offsets))
     rows = grouped.ranges(starts, sizes)
     names = ["values"] + (["time", "local_time"] if trusted.time is not None else [])
-    return Readings(
+    arrays: dict[str, Any] = {
+        n: np.concatenate([getattr(trusted, n), getattr(own, n)])[rows] for n in names
+    }
+    return replace(
+        trusted,
         offsets=grouped.offsets_of(sizes),
-        period=own.period,
         names=own.names,
         is_reference=is_reference,
-        **{n: np.concatenate([getattr(trusted, n), getattr(own, n)])[rows] for n in names},
+        **arrays,
     )
 
 

@@ -30,7 +30,9 @@ def screen(table: Table, snapshot: Snapshot, dataset: Dataset) -> tuple[Table, F
             continue  # the classic methods keep their textbook results
         readings, rows = readings_of(table, (name,), dataset, timed=timed)
         verdict = find_sentinels(readings)
-        if len(at := np.flatnonzero(verdict.flagged)):
+        at = np.flatnonzero(verdict.flagged)
+        # One that could be real stays in the table, for every detector to see.
+        if len(at := at[np.array(verdict.explain(at).grades, object) == "fault"]):
             rows = at if rows is None else rows[at]
             blanked[name] = table.columns[name].values.copy()
             blanked[name][rows] = np.nan

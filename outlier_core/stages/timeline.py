@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ..checks.times.bad_time import Days
 from ..model.arrays import DAY, NO_TIME, SECOND
 from ..model.table import Table, pick
 from ..stats import grouped
@@ -34,9 +35,11 @@ class Span:
     first: int = _LAST
     last: int = NO_TIME
     last_past: int = NO_TIME
+    usual: Days | None = None
+    """Where the dataset has times far from the others, the days that are believable."""
 
     @classmethod
-    def of(cls, table: Table) -> Self:
+    def of(cls, table: Table, usual: Days | None = None) -> Self:
         if table.time is None:
             return cls()
         utc, tomorrow = table.time.utc, int(time.time() * SECOND) + DAY
@@ -44,11 +47,11 @@ class Span:
         if first == NO_TIME:
             first = int(utc.min(where=table.timed(), initial=_LAST))
         past = last if last < tomorrow else int(utc.max(where=utc < tomorrow, initial=NO_TIME))
-        return cls(first, last, past)
+        return cls(first, last, past, usual)
 
     def __or__(self, other: "Span") -> "Span":
         first, last = min(self.first, other.first), max(self.last, other.last)
-        return Span(first, last, max(self.last_past, other.last_past))
+        return Span(first, last, max(self.last_past, other.last_past), self.usual)
 
     @property
     def start(self) -> int:

@@ -1,7 +1,8 @@
 """The values that a check judges, and the range that it expects of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,6 +33,12 @@ class Readings:
     """The columns' names, for reasons."""
     is_reference: Mask | None = None
     """In readings to learn from: the groups whose rows are a reference's, not the judged ones."""
+    consulted: Sequence["Consulted"] = ()
+    """The other columns that the check asked for."""
+    peers: "Peers | None" = None
+    """For a check that reaches across groups."""
+    labels: Sequence[str] = ()
+    """Each group's name, for a check that asks for them."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -64,6 +71,10 @@ class Readings:
             learn=None if self.learn is None else self.learn[rows],
             time=None if self.time is None else self.time[rows],
             local_time=None if self.local_time is None else self.local_time[rows],
+            consulted=[
+                replace(it, rows=rows if it.rows is None else it.rows[rows])
+                for it in self.consulted
+            ],
         )
 
     def among(self, learnt: "Readings") -> tuple["Readings", Ints]:
@@ -75,16 +86,49 @@ class Readings:
         # A group that the reference lacks can only learn from itself.
         learn = np.concatenate([kept[kept], ~learnt.is_reference[own]])
         names = ["values"] + (["time", "local_time"] if learnt.time is not None else [])
-        both = {n: np.concatenate([getattr(learnt, n)[kept], getattr(self, n)]) for n in names}
+        both: dict[str, Any] = {
+            n: np.concatenate([getattr(learnt, n)[kept], getattr(self, n)]) for n in names
+        }
         order = np.lexsort((both.get("time", np.zeros(len(groups))), groups))
+        both = {name: values[order] for name, values in both.items()}
         mixed = Readings(
             offsets=np.searchsorted(groups[order], np.arange(len(self.offsets))),
             learn=learn[order],
             period=self.period,
             names=self.names,
-            **{name: values[order] for name, values in both.items()},
+            peers=self.peers,
+            consulted=[
+                replace(it, column=np.append(np.full(kept.sum(), np.nan), it.at()), rows=order)
+                for it in self.consulted
+            ],
+            **both,
         )
         return mixed, np.flatnonzero(order >= kept.sum())
+
+
+@dataclass(frozen=True)
+class Consulted:
+    """Another column of the same table."""
+
+    name: str
+    correlation: float
+    """Of its ranks with the judged column's, within groups."""
+    column: Floats
+    rows: Ints | None
+    """Where the readings are in it. None if they are the same."""
+
+    def at(self, rows: Ints | slice = slice(None)) -> Floats:
+        """Its values beside these readings, NaN where it has none."""
+        return self.column[rows if self.rows is None else self.rows[rows]]
+
+
+@dataclass(frozen=True)
+class Peers:
+    """The same column in a fixed sample of all groups, whichever of them are being judged."""
+
+    readings: Readings
+    places: Ints
+    """Each judged group's number in the sample, or -1."""
 
 
 class Band(NamedTuple):

@@ -33,4 +33,8 @@ def judge():
 
 @pytest.fixture
 def flagged(judge):
-    return lambda *args, **keys: judge(*args, **keys).row.unique().tolist()
+    def rows(*args, **keys):
+        findings = judge(*args, **keys)
+        return findings.row[findings.grade != "event"].unique().tolist()
+
+    return rows

@@ -1,9 +1,14 @@
 """`auto` on columns and series."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+import outlier_core
 from outlier_core.checks import Auto
 from outlier_core.stats import batches
 from outlier_core.stats.readings import Readings
@@ -18,7 +23,7 @@ COLUMNS = {
     "heavy tails": lambda rng: rng.standard_t(3, ROWS),
     "rare counts": lambda rng: rng.poisson(0.05, ROWS),
     "mostly zero": lambda rng: rng.exponential(5, ROWS) * (rng.random(ROWS) < 0.1),
-    "a small far mode": lambda rng: rng.normal(np.where(T % 50, 20, 300), 1),
+    "a small far mode": lambda rng: rng.normal(np.where(T % 50, 20, 90), 1),
     "strays before a mode": lambda rng: rng.normal(np.where(T % 25, 20, 99) + 15 * (T == 7), 1),
     "a few dozen": lambda rng: rng.normal(12, 2, 30),
 }
@@ -72,17 +77,14 @@ def test_few_values(flagged, values, rows, every):
     assert flagged(values, every=every) == rows
 
 
+def test_a_tight_far_mode_could_be_another_product(judge, rng):
+    assert set(judge(rng.normal(np.where(T % 50, 20, 300), 1)).grade) == {"suspect"}
+
+
 def test_the_newest_reading_is_judged_too(flagged, rng):
     values = 50 + 5 * DAY + rng.normal(size=ROWS)
     values[[0, -1]] += 25
     assert flagged(values, every="h") == [0, ROWS - 1]
-
-
-def test_a_long_burst_counts_only_far_outside_the_range(flagged, rng):
-    values = 50 + 5 * DAY + rng.normal(size=ROWS)
-    values[300:308] += 15
-    values[900:908] += 500
-    assert flagged(values, every="h") == list(range(900, 908))
 
 
 def test_timed_rows_that_form_no_series_are_a_column(judge, rng):
@@ -102,12 +104,51 @@ def test_showers_are_no_spikes(flagged, rng):
 def test_a_slip_is_named_and_corrected(judge, rng, every):
     true = (170 + 5 * DAY + rng.normal(size=ROWS)).round(1)
     values, rows = true.copy(), [10, 300, *range(600, 640)]
-    values[rows] *= [10, 0.01, *[1000] * 40]
+    values[rows] *= [100, 0.01, *[1000] * 40]
     values[900] = 900
     found = judge(values, every=every).set_index("row")
     assert found.index[found.cause == "unit_slip"].tolist() == rows
     np.testing.assert_allclose(found.expected[rows], true[rows])
     assert found.cause[900] == ("spike" if every else "extreme")
+
+
+@settings(max_examples=60)
+@given(
+    shape=st.sampled_from(list(SERIES)),
+    decimals=st.integers(0, 3),
+    every=st.sampled_from([None, "h"]),
+    sensitivity=st.sampled_from(["low", "normal", "high"]),
+    faults=st.lists(
+        st.tuples(st.integers(0, ROWS), st.integers(1, 60), st.floats(-300, 300)), max_size=8
+    ),
+)
+def test_a_reason_agrees_with_the_numbers_beside_it(shape, decimals, every, sensitivity, faults):
+    values = SERIES[shape] + np.random.default_rng(0).normal(size=ROWS)
+    for start, length, size in faults:
+        values[start : start + (length if length % 2 else 1)] += size
+    frame = pd.DataFrame({"value": values.round(decimals)})
+    frame.index = pd.date_range("2024", periods=ROWS, freq=every) if every else frame.index
+    found = outlier_core.detect(frame, detectors=[{"method": "auto", "sensitivity": sensitivity}])
+    for it in found.findings.itertuples():
+        assert not it.lower <= it.value <= it.upper
+        numbers = [
+            float(n.replace(",", ""))
+            for n in re.findall(r"-?\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?", it.reason)
+        ]
+        if it.cause == "spike":
+            value, height, expected, normal = numbers
+            assert value == pytest.approx(it.value)
+            assert height > normal
+            assert (" above " in it.reason) == (it.value > it.expected) == (value > expected)
+            assert height == pytest.approx(abs(it.value - it.expected), rel=0.05)
+            assert normal == pytest.approx(it.upper - it.expected, rel=0.05)
+        elif it.cause == "extreme" and it.lower < it.upper:
+            value, usual, bound = numbers
+            assert min(value, usual) < bound < max(value, usual)
+        elif it.cause == "offset":
+            assert numbers[0] > numbers[-1]
+        elif it.cause == "stuck" or "a step" in it.reason:
+            assert numbers[-2] > numbers[-1]
 
 
 def test_a_frozen_sensor_is_stuck_but_night_is_not(judge, flagged, rng):

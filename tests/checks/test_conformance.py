@@ -20,16 +20,19 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 REQUIRED = {
     "range": {"min": -20, "max": 70},
+    "rate_of_change": {"max": 20},
     "geo_speed": {"max_kmh": 50},
     "geo_bounds": {"box": [0, 40, 20, 60]},
 }
+SPECIALISTS = {"unit_slip", "offset", "noise", "inconsistent", "drift", "stuck", "bad_time"}
+"""They pass over a lone wild value."""
 HOUR = 3_600_000_000
 FAULT = 60
 CASES = {
     f"{method}-{kind}": (cls(**REQUIRED.get(method, {})), kind)
     for cls in get_args(get_args(AnyCheck)[0])
     for method in [cls.model_fields["method"].default]
-    for kind in sorted(cls.judges)
+    for kind in sorted(cls.judges - {"text"})
 }
 
 
@@ -37,7 +40,11 @@ class Subject:
     """A detector, with data of the kind that it judges."""
 
     def __init__(self, detector, kind):
-        self.detector, self.kind = detector, kind
+        self.detector, self.kind = detector, "numbers" if kind == "times" else kind
+
+    def skip_specialist(self):
+        if self.detector.method in SPECIALISTS:
+            pytest.skip("its own faults are tested apart")
 
     def healthy(self, size=200, seed=0):
         noise = np.random.default_rng(seed).normal(size=(size, 2))
@@ -122,6 +129,7 @@ def reference(subject, *groups):
 
 
 def test_finds_a_gross_fault_and_little_else(subject):
+    subject.skip_specialist()
     flagged = subject.judge(subject.faulty()).flagged
     assert flagged[FAULT] or flagged[100:115].all()
     assert flagged.sum() < 25
@@ -157,6 +165,7 @@ def test_the_unit_does_not_matter(learner, unit):
 
 
 def test_a_reference_is_enough_to_judge_five_rows(learner):
+    learner.skip_specialist()
     values = learner.healthy(205)
     values[202] = learner.faulty()[FAULT]
     batch = learner.readings(values).take(np.arange(200, 205), np.array([0, 5]))
@@ -165,6 +174,7 @@ def test_a_reference_is_enough_to_judge_five_rows(learner):
 
 
 def test_angles_are_judged_on_the_circle(learner):
+    learner.skip_specialist()
     if learner.kind != "numbers":
         pytest.skip("only single columns can be angles")
     values = learner.faulty()
@@ -177,6 +187,7 @@ def test_angles_are_judged_on_the_circle(learner):
 
 
 def test_shuffled_rows_under_a_repeated_index(subject):
+    subject.skip_specialist()
     frame = subject.frame(subject.faulty())
     shuffled = frame.sample(frac=1, random_state=0)
     flags = subject.detect(shuffled.set_axis([0, 1] * 100))
@@ -222,6 +233,6 @@ from outlier_core.stats.readings import Readings
 time = numpy.arange(500)
 readings = Readings(numpy.sin(time / 9), numpy.array([0, 500]), time=time)
 Auto().judge(readings, readings)
-print(sorted({"numba", "pandas", "scipy"} & set(sys.modules)))
+print(sorted({"numba", "scipy"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

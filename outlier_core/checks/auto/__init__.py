@@ -1,5 +1,15 @@
 """The default detector: a model for each kind of data, and tests that name a fault's cause."""
 
-from .detector import Auto
+from .detector import Auto, Drift, Extreme, Inconsistent, Noise, Offset, Spike, Stuck, UnitSlip
 
-__all__ = ["Auto"]
+__all__ = [
+    "Auto",
+    "Drift",
+    "Extreme",
+    "Inconsistent",
+    "Noise",
+    "Offset",
+    "Spike",
+    "Stuck",
+    "UnitSlip",
+]

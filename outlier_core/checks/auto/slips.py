@@ -1,66 +1,84 @@
-"""Slips of unit or decimal point: a value that is right but for a power of ten."""
+"""Values that are right but for a power of ten."""
 
 import numpy as np
 
 from ...model import wording
-from ...model.arrays import Floats, Ints, Mask, mask_of
-from ...stats.readings import Band
-from ..base import Explanation
-from ..scoring import Fit
-from .parts import overlay
+from ...model.arrays import Floats, Ints
+from ...model.finding import among, codes_of
+from ...stats import grouped
+from ...stats.readings import Readings
+from .flags import Flags, runs_of
 
-_MOST_DIGITS = 9
-
-
-def powers(values: Floats, usual: Floats) -> Floats:
-    """The power of ten nearest to each ratio. NaN where it is 0, or the signs differ."""
-    power = np.round(np.log10(values / usual))
-    return np.where((power != 0) & (np.abs(power) <= _MOST_DIGITS), power, np.nan)
+_CHANCE = 0.06
+"""A slip is named only if a random wrong value would fit so well less often than this."""
+_MOST_PLACES = 9
+_AGREEING = 3
+"""So many values that tell the same story rule chance out."""
 
 
-def unslipped(values: Floats, power: Floats) -> Floats:
-    return np.where(power > 0, values / 10**power, values * 10**-power)
+def slipped_powers(
+    values: Floats, expected: Floats, reach: Floats, count: Ints | int = 1
+) -> Floats:
+    """The power of ten that brings each value within `reach` of what is expected, or else 0.
+
+    `count` says how many values tell the same story, each of which makes chance less likely.
+    """
+    ratio = np.log10(values / expected)
+    power = np.round(ratio)
+    fits = np.abs(values / 10**power - expected) <= reach
+    # Wrong values fall anywhere within a decade. A fit closer than the noise is no better a fit.
+    chance = 2 * np.maximum(np.abs(ratio - power), np.log10(1 + reach / 3 / np.abs(expected)))
+    is_slip = (
+        fits
+        & (reach < np.abs(expected))
+        & (np.minimum(chance, 1) ** np.minimum(count, _AGREEING) < _CHANCE)
+    )
+    return np.where(is_slip & (np.abs(power) <= _MOST_PLACES), power, 0)
 
 
-def plain_powers(values: Floats, usual: Floats, low: Floats, high: Floats) -> Floats:
-    """The power that brings each value into its expected range, where that can be no accident."""
-    power = powers(values, usual)
-    corrected = unslipped(values, power)
-    # In a range that spans a factor of ten, some power fits any value at all.
-    breadth = np.where(low * high > 0, np.maximum(high / low, low / high), np.inf)
-    narrow = breadth < np.where(np.abs(power) == 1, 3, 10)
-    # There only a thousand counts, the commonest slip, and not if its digits show it was typed so.
-    is_thousand = (np.abs(power) == 3) & ((values % 1 > 0) | (values % 10 == 0))
-    is_plain = (corrected >= low) & (corrected <= high) & (narrow | is_thousand)
-    return np.where(is_plain, power, np.nan)
+def name_slips(flags: Flags, readings: Readings) -> Flags:
+    if readings.period:
+        return flags
+    values, rows = readings.values[flags.rows], flags.rows
+    # A good reading would lie well inside the limit, at which it only just escapes a flag.
+    reach = flags.limit * np.where(flags.cause == "spike", 2 / 3, 1 / 2)
+    loose = slipped_powers(values, flags.expected, reach, _AGREEING)
+    alike = codes_of(readings.group_of(rows), np.round(np.log10(values / flags.expected)))
+    agreeing, everyone = np.bincount(alike, loose != 0)[alike], np.bincount(alike)[alike]
+    count = np.where(agreeing > 0.8 * everyone, everyone, 1).astype(np.int64)
+    reach = np.where(count > _AGREEING, flags.limit, reach)
+    power = slipped_powers(values, flags.expected, reach, count) * among(
+        flags.cause, ["extreme", "spike"]
+    )
 
-
-def is_slipped_copy(quartiles: list[Floats], usual: list[Floats]) -> Mask:
-    """Whether a crowd of values, once rescaled, has the size and spread of the usual ones."""
-    power = powers(quartiles[1], usual[1])
-    low, middle, high = (unslipped(part, power) for part in quartiles)
-    width, usual_width = np.abs(high - low), np.abs(usual[2] - usual[0])
-    in_place = np.abs(middle - usual[1]) <= usual_width
-    return (np.abs(power) >= 2) & in_place & (width < 3 * usual_width) & (usual_width < 3 * width)
-
-
-def name_slips(fit: Fit, values: Floats, rows: Ints, power: Floats) -> Fit:
-    """Gives the `rows` that have a `power` their cause, and their corrected value as expected."""
-    rows, power = rows[~np.isnan(power)], power[~np.isnan(power)]
-
-    def band(at: Ints) -> Band:
-        corrected = unslipped(values[at], power[np.searchsorted(rows, at)])
-        return fit.band(at)._replace(expected=corrected)
-
-    def explain(at: Ints, shown: Floats, band: Band) -> Explanation:
-        own = power[np.searchsorted(rows, at)]
-        reasons = wording.sentences(
-            "{} is {} times too {}: {} would fit, so its unit or decimal point probably slipped.",
-            wording.exact(shown),
-            wording.exact(10 ** np.abs(own)),
-            wording.sides(own, "large", "small"),
-            wording.exact(band.expected),
+    # A stretch must join its neighbours at both ends.
+    at = np.flatnonzero(flags.cause == "offset")
+    edges = runs_of(rows[at], readings.offsets)
+    first, last = at[edges[:-1]], at[edges[1:] - 1]
+    ends = []
+    for end, side in ((first, -1), (last, 1)):
+        beside = readings.values.take(rows[end] + side, mode="clip")
+        ends.append(
+            slipped_powers(values[end], beside, np.minimum(flags.limit[end], np.abs(beside) / 2), 2)
         )
-        return Explanation(["unit_slip"] * len(at), reasons)
+    power[at] = grouped.each(np.where(ends[0] == ends[1], ends[0], 0), edges) if len(at) else []
 
-    return overlay(fit, mask_of(rows, len(values)), band, explain)
+    # Among whole numbers, the right value is one too.
+    if (is_broken := (power > 0) & (values % 10**power != 0)).any():
+        is_whole = grouped.counts(readings.values % 1 != 0, readings.offsets) == 0
+        power[is_broken & is_whole[readings.group_of(rows)]] = 0
+
+    # One real value may well be ten times another.
+    could_be_real = (flags.grade == "suspect") & (np.abs(power) == 1) & (count == 1)
+    named = (power != 0) & ~(could_be_real & (flags.cause != "offset"))
+    corrected = values[named] / 10 ** power[named]
+    reasons = wording.sentences(
+        "{} is {} times too {}: {} fits the other readings.",
+        wording.exact(values[named]),
+        wording.exact(10 ** np.abs(power[named])),
+        wording.sides(power[named], "large", "small"),
+        wording.exact(corrected),
+    )
+    return flags.changed(
+        named, cause="unit_slip", expected=corrected, limit=np.nan, grade="fault", reason=reasons
+    )

@@ -3,114 +3,207 @@
 A level shift makes only one jump, a smooth event none, and a spike's neighbour only one.
 """
 
-from dataclasses import dataclass
 from functools import reduce
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...model.arrays import Floats, Ints, Mask
-from ...stats import grouped
-from .steps import Singles
+from ...model import wording
+from ...model.arrays import DAY, Floats, Ints, Mask
+from ...stats import batches
+from ...stats.baseline import SLOPE
+from ...stats.readings import Band
+from .extremes import IMPOSSIBLE
+from .flags import LONGEST_BURST, LOWEST_CUTOFF, Flags
+from .series import Series, lesser
 
-LONGEST_BURST = 5
-REACH = 8
-_COMPANY = 3
-_GRADUAL = 0.3
-_WORTH_A_LOOK = 2.5
-"""A burst begins with a step of at least so many deviations."""
-_AROUND = np.arange(-REACH, REACH + 1)
+_REACH = LONGEST_BURST + 3
+_AROUND = np.arange(-_REACH, _REACH + 1)
+_SAME_LEVEL = 1 / 3
+"""Readings that differ by less than this share of a jump are on one level."""
+_PLAIN, _PLAIN_IF_HEAVY = 1.15, 1.5
+"""A spike is a fault from this score, or twice it where a reading covers a day or more.
 
-
-@dataclass(frozen=True)
-class Course:
-    """Readings, with the step that each was expected to make from the one before."""
-
-    values: Floats
-    expected_steps: Singles
-    linked: Mask
-    """False where a series starts."""
-
-    def around(self, rows: Ints) -> tuple[Ints, Floats]:
-        """The rows around each, and what they suggest for it. NaN past the series' ends."""
-        near = np.clip(rows[:, None] + _AROUND, 0, len(self.values) - 1)
-        climb = np.cumsum(self.expected_steps[near], axis=1, dtype=float)
-        breaks = np.cumsum(~self.linked[near], axis=1)
-        inside = (breaks == breaks[:, REACH, None]) & (near == rows[:, None] + _AROUND)
-        return near, np.where(inside, self.values[near] - (climb - climb[:, REACH, None]), np.nan)
+Such a reading can hold a whole event, such as a holiday, with no build-up.
+"""
+_SHORT = 200
+"""A history of fewer such readings has not yet shown what events can do to it."""
 
 
-def heights_of(
-    misses: Singles, noise: Floats, course: Course, sloped: Mask
-) -> tuple[Floats, Floats]:
-    """The signed height of the highest spike or burst that each reading is part of.
+def spike_scores(series: Series) -> Floats:
+    """Each reading's height above or below both neighbours, in limits."""
 
-    The second array also counts the peaks of gradual events, which are no faults.
-    """
-    jumps = np.flatnonzero(np.abs(misses) > _WORTH_A_LOOK * noise)
-    peaks = _common(misses, -np.roll(misses, -1)).astype(float)
-    peaks[jumps] = 0
-    spikes = peaks.copy()
-    near, level = course.around(jumps)
+    def heights(part: slice) -> Floats:
+        steps = np.append(series.residuals(slice(part.start, min(part.stop + 1, size))), 0)
+        return lesser(steps[:-1], -steps[1:])[: part.stop - part.start] / series.limit[part]
+
+    size = len(series.readings)
+    return batches.by_rows(heights, size)
+
+
+def large_steps(series: Series, least: float = LOWEST_CUTOFF) -> Ints:
+    """The rows whose step is so many limits large."""
+
+    def within(part: slice) -> Ints:
+        limit = np.minimum(series.limit[part], np.roll(series.limit[part], 1))
+        return part.start + np.flatnonzero(np.abs(series.residuals(part)) > least * limit)
+
+    return np.concatenate(batches.in_threads(within, batches.slices(len(series.readings))))
+
+
+def spikes(series: Series, cutoff: float) -> Flags:
+    starts = large_steps(series)
+    found = [_bursts(series, starts[part]) for part in batches.slices(len(starts))]
+    rows, height = (
+        np.concatenate(parts) for parts in zip(*found, _ends(series, starts), strict=True)
+    )
+    order = np.lexsort((-np.abs(height), rows))
+    order = order[np.diff(rows[order], prepend=-1) > 0]
+    rows, height = rows[order], height[order]
+    is_spike = np.abs(height) > LOWEST_CUTOFF * series.limit[rows]
+    rows, height = rows[is_spike], height[is_spike]
+    is_spike = ~_has_company(series, rows, height)
+    rows, height = rows[is_spike], height[is_spike]
+
+    values, score = series.readings.values[rows], height / series.limit[rows]
+    expected = _between_good(series, rows, rows[np.abs(score) > 1])
+    expected = np.where((values - expected) / height >= 0.5, expected, values - height)
+    limit = (values - expected) / score
+    grade = np.where(np.abs(score) > _plain_from(series, rows, expected), "fault", "suspect")
+    reasons = wording.sentences(
+        "{} is {} {} the {} that its neighbours suggest, where up to {} is normal.",
+        wording.exact(values),
+        wording.rounded(np.abs(values - expected), cutoff * limit),
+        wording.sides(score),
+        wording.rounded(expected, values),
+        wording.rounded(cutoff * limit, np.abs(values - expected), digits=2),
+    )
+    return Flags.of(
+        rows,
+        score=score,
+        expected=expected,
+        limit=limit,
+        cause="spike",
+        grade=grade,
+        reason=reasons,
+    )
+
+
+def _plain_from(series: Series, rows: Ints, expected: Floats) -> Floats:
+    """The score from which a spike cannot be real."""
+    readings, group = series.readings, series.readings.group_of(rows)
+    first, end = readings.offsets[group], readings.offsets[group + 1]
+    interval = (readings.moments[end - 1] - readings.moments[first]) / (end - first - 1)
+    plain = np.where(series.is_light[group], _PLAIN, _PLAIN_IF_HEAVY)
+    is_slow = interval > DAY / 2
+    plain = np.where(is_slow, 2 * plain, plain)
+    impossible = IMPOSSIBLE * np.maximum(np.abs(expected) / series.limit[rows], 1 / 3)
+    return np.where(is_slow & (end - first < _SHORT), impossible, plain)
+
+
+def series_band(series: Series, rows: Ints, flagged: Ints, cutoff: float) -> Band:
+    expected = np.concatenate(
+        [_between_good(series, rows[part], flagged) for part in batches.slices(len(rows))]
+    )
+    reach = cutoff * series.limit[rows]
+    return Band(expected, expected - reach, expected + reach)
+
+
+def _around(series: Series, rows: Ints) -> tuple[Ints, Floats]:
+    """The rows around each, and what they suggest for it. NaN past the series' ends."""
+    near = np.clip(rows[:, None] + _AROUND, 0, len(series.readings) - 1)
+    climb = np.cumsum(series.expected[near], axis=1, dtype=float)
+    breaks = np.cumsum(~series.linked[near], axis=1)
+    inside = (breaks == breaks[:, _REACH, None]) & (near == rows[:, None] + _AROUND)
+    levels = series.readings.values[near] - (climb - climb[:, _REACH, None])
+    return near, np.where(inside, levels, np.nan)
+
+
+def _between_good(series: Series, rows: Ints, flagged: Ints) -> Floats:
+    """What the nearest good reading on either side suggests, the nearer one counting more."""
+    near, level = _around(series, rows)
+    good = ~np.isnan(level) & ~np.isin(near, flagged)
+    every, (total, weights) = np.arange(len(rows)), np.zeros((2, len(rows)))
+    for side in (-1, 1):
+        distance = 1 + good[:, _REACH + side :: side].argmax(axis=1)
+        place = every, _REACH + side * distance
+        weight = good[place] / distance
+        total, weights = total + np.nan_to_num(level[place]) * weight, weights + weight
+    return total / weights
+
+
+def _bursts(series: Series, starts: Ints) -> tuple[Ints, Floats]:
+    """The members of the runs that begin with these jumps, each with its run's lowest height."""
+    near, level = _around(series, starts)
+    raw = series.readings.values[near] + 0 * level
+    rows, heights = [], []
     for length in range(1, LONGEST_BURST + 1):
-        # The run, and two readings on either side of it.
-        part = slice(REACH - 2, REACH + length + 2)
-        run, raw = level[:, part].T, (course.values[near[:, part]] + 0 * level[:, part]).T
-        height = _height(run)
-        is_event = _is_gradual(run, noise[jumps])
-        # A slope that follows an event's flanks hides them, so there the bare readings count too.
-        is_event |= sloped[jumps] & (_height(raw) / height > 0.7) & _is_gradual(raw, noise[jumps])
-        for place in range(length):
-            rows = np.minimum(jumps + place, len(peaks) - 1)
-            for heights, own in ((peaks, height), (spikes, height * ~is_event)):
-                higher = np.abs(own) > np.abs(heights[rows])
-                heights[rows[higher]] = own[higher]
-    return spikes, peaks
+        run = slice(_REACH - 2, _REACH + length + 2)  # with two readings on either side
+        height, raw_height = _height(level[:, run].T), _height(raw[:, run].T)
+        is_event = _is_gradual(level[:, run].T, series.scale[starts])
+        # A baseline that follows an event's flanks hides them, so the bare readings count too.
+        is_event |= (
+            (raw_height / height > 1 - _SAME_LEVEL)
+            & _is_gradual(raw[:, run].T, series.scale[starts])
+            & _is_sloped(series, starts)
+        )
+        kept = ~is_event & (np.abs(height) > 0)
+        rows += [starts[kept] + place for place in range(length)]
+        heights += [height[kept]] * length
+    return np.concatenate(rows), np.concatenate(heights)
+
+
+def _is_sloped(series: Series, rows: Ints) -> Mask:
+    return series.baseline[series.readings.group_of(rows)] == SLOPE
 
 
 def _height(run: Floats) -> Floats:
-    return reduce(_common, (member - side for member in run[2:-2] for side in (run[1], run[-2])))
+    return reduce(lesser, (member - side for member in run[2:-2] for side in (run[1], run[-2])))
 
 
-def _is_gradual(run: Floats, noise: Floats) -> Mask:
+def _is_gradual(run: Floats, scale: Floats) -> Mask:
     """Whether a run builds up or dies away: the steps beside its two jumps are large too."""
     steps = np.nan_to_num(np.diff(run, axis=0))
-    jumps, outer, inner = steps[[1, -2]], steps[[0, -1]], steps[[2, -3]]
-    least = _GRADUAL * np.abs(jumps) + noise
-    leads_on = (outer * np.sign(jumps) > least).any(axis=0)
-    wavers = (np.abs(outer) > least).all(axis=0)
-    is_rounded = (inner * np.sign(jumps) > least).all(axis=0)
-    return np.logical_or(leads_on | wavers, is_rounded)
+    edges, outer, inner = steps[[1, -2]], steps[[0, -1]], steps[[2, -3]]
+    least = _SAME_LEVEL * np.abs(edges) + scale
+    leads_on = (outer * np.sign(edges) > least).any(axis=0)
+    is_rounded = (inner * np.sign(edges) > least).all(axis=0)
+    return np.logical_or(leads_on, is_rounded)
 
 
-def _common(one: NDArray[Any], other: NDArray[Any]) -> NDArray[Any]:
-    """What two signed sizes agree on: the smaller, or 0 if their signs differ."""
-    return np.minimum(np.maximum(one, np.minimum(other, 0)), np.maximum(other, 0))
-
-
-def confirm(heights: NDArray[Any], course: Course, rows: Ints) -> None:
-    """Lowers the heights of the `rows` that only look like spikes."""
-    near, level = course.around(rows)
-    own = course.values[rows]
-    size = np.abs(heights[rows, None])
-    # Good readings between two spikes jump too, but they are level with those beyond the spikes.
-    differs = ~(3 * np.abs(level - own[:, None]) < size)
-    passed = np.cumsum(differs, axis=1)
-    has_company = (~differs & (passed != passed[:, REACH, None])).sum(axis=1) >= _COMPANY
+def _has_company(series: Series, rows: Ints, height: Floats) -> Mask:
+    """Whether a reading only looks like a spike."""
+    near, level = _around(series, rows)
+    own, size = series.readings.values[rows, None], _SAME_LEVEL * np.abs(height[:, None])
+    # Good readings between two spikes jump too, but most readings around are level with them.
+    alike = np.abs(level - own) < size
+    unlike = np.cumsum(~alike, axis=1)
+    between_spikes = (alike & (unlike != unlike[:, _REACH, None])).sum(axis=1) > _REACH - 2
+    # So do those between a level shift and a spike, and then one side is level with them.
+    between_spikes |= alike[:, : -_REACH - LONGEST_BURST].all(axis=1) | alike[
+        :, _REACH + LONGEST_BURST :
+    ].all(axis=1)
     # Where a cycle's usual move fails to come, as on a holiday, the readings just carry on.
-    flat = (4 * np.abs(course.values[near] - own[:, None]) < size) & ~np.isnan(level)
-    passed = np.cumsum(~flat, axis=1)
-    carries_on = (flat & (passed == passed[:, REACH, None])).sum(axis=1) > LONGEST_BURST
-    heights[rows[has_company | carries_on]] = 0
+    flat = (np.abs(series.readings.values[near] - own) < size) & ~np.isnan(level)
+    moved = np.cumsum(~flat, axis=1)
+    return np.logical_or(
+        between_spikes, (flat & (moved == moved[:, _REACH, None])).sum(axis=1) > LONGEST_BURST
+    )
 
 
-def ends(
-    sizes: NDArray[Any], spiky: Mask, linked: Mask, offsets: Ints
-) -> tuple[Ints, Ints, Floats]:
-    """The rows with one neighbour, their one step's row, and their group's largest lasting step."""
-    rows = np.flatnonzero(linked != np.roll(linked, -1))
-    legs = rows + ~linked[rows]
-    lasting = sizes * ~(spiky | np.roll(spiky, 1))
-    lasting[legs] = 0
-    return rows, legs, grouped.each(grouped.reduce(np.maximum, lasting, offsets), offsets)[rows]
+def _ends(series: Series, starts: Ints) -> tuple[Ints, Floats]:
+    """A first or last reading has one step, which must outdo any lasting step of its series."""
+    linked, readings = series.linked, series.readings
+    steps = series.residuals(starts)
+    is_first, is_last = ~linked[starts - 1], ~linked[(starts + 1) % len(linked)]
+    before, after = (series.residuals((starts + by) % len(linked)) for by in (-1, 1))
+    is_spiky = np.minimum(np.abs(steps + before), np.abs(steps + after)) < _SAME_LEVEL * np.abs(
+        steps
+    )
+    lasting = np.zeros(len(readings.offsets))
+    np.maximum.at(
+        lasting, readings.group_of(starts), np.abs(steps) * ~(is_spiky | is_first | is_last)
+    )
+    at = np.flatnonzero((is_first | is_last) & ~is_spiky)
+    rows, steps = starts[at] - is_first[at], np.where(is_first[at], -steps[at], steps[at])
+    least = np.maximum(series.limit[rows], lasting[readings.group_of(rows)])
+    return rows, steps * (1 - _SAME_LEVEL) * series.limit[rows] / least

@@ -1,96 +1,142 @@
-"""A sensor that freezes: a run of one value that the column's own habits cannot explain."""
+"""A reading that stays put, or only twitches, for far longer than it ever otherwise does."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...model.arrays import Floats, Ints, Mask, mask_of
+from ...model import wording
+from ...model.arrays import Floats, Ints, Mask
+from ...model.finding import codes_of
 from ...stats import grouped
-from ...stats.readings import Band, Readings
-from ..base import Explanation
-from ..scoring import Fit, unknown_band
-from ..series.flatline import explain_runs, runs
-from .column import Column
-from .parts import LOWEST_CUTOFF, overlay
+from ...stats.readings import Readings
+from ...stats.scale import ROUNDING
+from ...stats.tails import LARGEST_CROWD, TAIL, WIDEST_GAP, Tail
+from ..series.flatline import runs
+from .calendar import recurrence
+from .flags import JUMP, LONGEST_BURST, LOWEST_CUTOFF, Flags
 
-_LONGEST_BY_CHANCE = 5
-_CHANCE = 1e-9
-_NEARBY = 12
-HABIT = 3
-"""A value at which a column rests so many times is a setting, a floor or a ceiling."""
-_LEAP = 8
-"""So many times the usual step nearby."""
+_FEWEST_MOVES = 20
+_FEWEST_RESTS, _REST_SHARE = 5, 0.05
+"""A level that is visited so often, for such a share of the rows, may be a rest, such as no sun."""
+_TOTAL_FALLS = 0.05
+"""A running total falls in at most this share of its moves. It may pause for any length of time."""
 
 
-def add_stuck(fit: Fit, column: Column, is_series: Mask) -> Fit:
-    readings = column.readings
-    values, offsets = readings.values, readings.offsets
-    starts, sizes = runs(values, offsets)
-    if not (sizes > LOWEST_CUTOFF * _LONGEST_BY_CHANCE).any():
-        return fit
-    group, (lowest, highest) = readings.group_of(starts), column.extremes
-    inside = (values[starts] > lowest[group]) & (values[starts] < highest[group])
-    longest = _longest_runs(
-        sizes[inside], np.searchsorted(starts[inside], offsets), np.diff(offsets)
+@dataclass(frozen=True)
+class _Motion:
+    """How each group's readings usually move."""
+
+    steps: Floats
+    twitch: Floats
+    """The width of a band in which a reading has all but stopped."""
+    jump: Floats
+    direction: Ints
+    """1 or -1 for a running total, and otherwise 0."""
+    is_tested: Mask
+
+    @classmethod
+    def of(cls, readings: Readings) -> "_Motion":
+        steps = grouped.steps(readings.values, readings.offsets)
+        moved = np.abs(steps) > ROUNDING * np.abs(readings.values)
+        moves, offsets = grouped.select(steps.astype(np.float32), readings.offsets, moved)
+        finest, usual, large = grouped.quantiles(np.abs(moves), offsets, None, 0.02, 0.5, 0.9)
+        falls = grouped.counts(moves < 0, offsets) / np.diff(offsets)
+        direction = (falls < _TOTAL_FALLS).astype(np.int64) - (falls > 1 - _TOTAL_FALLS)
+        twitch = np.maximum(4 * finest, usual / 10)
+        return cls(steps, twitch, JUMP * large, direction, np.diff(offsets) >= _FEWEST_MOVES)
+
+
+def stuck(readings: Readings, cutoff: float) -> Flags:
+    if readings.time is None:
+        return Flags.of()
+    motion = _Motion.of(readings)
+    # Two overlapping grids catch any run that stays within half a cell.
+    cells = readings.values / grouped.each(motion.twitch, readings.offsets) + 0.125
+    bands = (
+        _long_runs(readings, motion, np.floor(cells + by), cutoff, exact=False) for by in (0, 0.5)
     )
-    score = sizes / longest[group]
-    long = score > LOWEST_CUTOFF
-    long[long] = _rests(values[starts], sizes, group, long) < HABIT
-    starts, sizes, group = starts[long], sizes[long], group[long]
-    score, inside = score[long], inside[long]
-
-    moves, leaps, is_even = _surroundings(readings, starts, sizes)
-    # At the end of its range a sensor saturates, unless it leapt there.
-    stuck = moves & (is_series[group] | is_even) & (inside | leaps)
-    stuck &= ~_are_totals(readings)[group]
-    starts, sizes, score, leaps = starts[stuck], sizes[stuck], score[stuck], leaps[stuck]
-    # Without a leap, a run's first reading is the last real one.
-    rows = grouped.ranges(starts + ~leaps, sizes - ~leaps)
-    fit.score[rows] = np.fmax(np.abs(fit.score[rows]), np.repeat(score, sizes - ~leaps))
-
-    def explain(at: Ints, shown: Floats, band: Band) -> Explanation:
-        return explain_runs(shown, sizes[np.searchsorted(starts, at, "right") - 1])
-
-    return overlay(fit, mask_of(rows, len(values)), unknown_band(readings), explain)
+    return Flags.joined([_long_runs(readings, motion, readings.values, cutoff, exact=True), *bands])
 
 
-def _longest_runs(sizes: Ints, offsets: Ints, rows: Ints) -> Floats:
-    """The longest run that each group's other runs make believable."""
-    count = np.diff(offsets)
-    ordered = grouped.sort(sizes.astype(float), offsets)
-    moves = rows - grouped.reduce(np.add, sizes - 1, offsets, 0)
-    # The longest few runs may be the faults themselves.
-    spared = np.maximum(3, moves // 100).astype(np.int64)
-    long = grouped.quantile(ordered, offsets, 1.0, np.maximum(count - spared, 0))
-    by_chance = 1 + np.log(_CHANCE) / np.log((count + 1) / (moves + 2))
-    return np.fmax(np.maximum(by_chance, _LONGEST_BY_CHANCE), 4 * long)
+def _long_runs(
+    readings: Readings, motion: _Motion, levels: Floats, cutoff: float, exact: bool
+) -> Flags:
+    first, sizes = runs(levels, readings.offsets)
+    kept = motion.is_tested[readings.group_of(first)]
+    first, sizes = first[kept], sizes[kept]
+    if not (sizes > LONGEST_BURST * LOWEST_CUTOFF).any():
+        return Flags.of()
+    group, rows = readings.group_of(first), np.diff(readings.offsets)
+    jumped = np.abs(motion.steps[first]) > motion.jump[group]
 
-
-def _rests(values: Floats, sizes: Ints, group: Ints, asked: Mask) -> Ints:
-    """How many notable runs of its group have each `asked` run's value."""
-    notable = asked | (sizes >= _LONGEST_BY_CHANCE)
-    pairs = group[notable] + 1j * values[notable]
-    _, same, count = np.unique(pairs, return_inverse=True, return_counts=True)
-    return count[same][asked[notable]]
-
-
-def _surroundings(readings: Readings, starts: Ints, sizes: Ints) -> tuple[Mask, Mask, Mask]:
-    """Whether the readings around each run move, leap into it, and come at even times."""
-    group, reach = readings.group_of(starts), np.arange(_NEARBY + 1)
-    sides = np.stack([starts[:, None] - reach, (starts + sizes - 1)[:, None] + reach], axis=1)
-    sides = sides.clip(
-        readings.offsets[group, None, None], readings.offsets[group + 1, None, None] - 1
+    level = codes_of(group, levels[first])
+    visits, gentle, held = (np.bincount(level, it)[level] for it in (None, ~jumped, sizes))
+    is_rest = (visits >= _FEWEST_RESTS) & (held > _REST_SHARE * rows[group])
+    is_rest &= (2 * gentle > visits) | (held > LARGEST_CROWD * rows[group])
+    # A rest is compared with its like, and any other run with all others and the single readings.
+    singles = (rows - np.bincount(group, sizes, len(rows)))[group] * (1.0 - is_rest)
+    limit, last, third = _limits(sizes, np.where(is_rest, len(rows) + level, group), singles)
+    # A smooth signal lingers at each turning point, and creeps in and out.
+    ways = np.abs(motion.steps.take([first, first + sizes], mode="clip")).max(axis=0)
+    is_rest |= (ways <= motion.twitch[group]) | (not exact)
+    # Pauses have a long tail, and one that is entered gently and recurs is the series' habit.
+    limit = np.maximum(
+        limit,
+        WIDEST_GAP * np.where(jumped, last, np.maximum(last, third).clip(LONGEST_BURST)) * is_rest,
     )
-    real, steps, times = (
-        np.abs(np.diff(part)).reshape(-1, 2 * _NEARBY)
-        for part in (sides, readings.values[sides], readings.moments[sides])
+
+    has_dropped = jumped & (motion.steps[first] * motion.direction[group] < 0)
+    at = np.flatnonzero(
+        (sizes > LOWEST_CUTOFF * limit) & ((motion.direction[group] == 0) | has_dropped)
     )
-    count = real.sum(axis=1)
-    moves = (steps > 0).sum(axis=1) > count / 2
-    leaps = (_LEAP * steps < steps[:, :1]).sum(axis=1) - (2 * _NEARBY - count) > count / 2
-    return moves, leaps, (times == times.max(axis=1, keepdims=True)).sum(axis=1) == count
+    at = at[recurrence(readings, first[at], np.ones(len(at), bool)) == ""]
+    is_plain = jumped | (exact & (sizes > np.where(is_rest, WIDEST_GAP, 2) * limit))
+    return _flags(readings, cutoff, *(it[at] for it in (first, sizes, limit, jumped, is_plain)))
 
 
-def _are_totals(readings: Readings) -> Mask:
-    """A running total next to never falls, and may well stand still."""
-    falls = np.append(False, readings.values[1:] < readings.values[:-1])
-    falls[grouped.firsts(readings.offsets)] = False
-    return grouped.counts(falls, readings.offsets) < 0.02 * np.diff(readings.offsets)
+def _limits(sizes: Ints, kind: Ints, singles: Floats) -> tuple[Floats, Floats, Floats]:
+    """For each run, from its kind: the limit, the longest within it, and the third longest."""
+    order = np.lexsort((sizes, kind))
+    starts = np.append(np.flatnonzero(np.diff(kind[order], prepend=-1)), len(kind))
+    counts = np.diff(starts)
+    # No more single readings are needed than keep all the runs within the tail's reach.
+    ones = np.minimum(singles[order[starts[:-1]]], (counts + TAIL) / LARGEST_CROWD).astype(np.int64)
+    offsets = grouped.offsets_of(counts + ones)
+    lengths = np.ones(offsets[-1])
+    lengths[grouped.ranges(offsets[:-1] + ones, counts)] = sizes[order]
+    tail = Tail.of(lengths, offsets, np.zeros(len(counts)), least=2.0)
+    third = lengths[np.maximum(offsets[1:] - 3, offsets[:-1])]
+    own = np.searchsorted(kind[order[starts[:-1]]], kind)
+    return np.maximum(tail.limit, LONGEST_BURST + 0.5)[own], tail.last[own], third[own]
+
+
+def _flags(
+    readings: Readings,
+    cutoff: float,
+    first: Ints,
+    sizes: Ints,
+    limit: Floats,
+    jumped: Mask,
+    is_plain: Mask,
+) -> Flags:
+    values, offsets = readings.values[grouped.ranges(first, sizes)], grouped.offsets_of(sizes)
+    low, high = (
+        wording.exact(grouped.reduce(it, values, offsets)) for it in (np.minimum, np.maximum)
+    )
+    where = [
+        f"at exactly {one}" if one == other else f"between {one} and {other}"
+        for one, other in zip(low, high, strict=True)
+    ]
+    return Flags.of_stretches(
+        first + ~jumped,  # unless the series jumped there, the first reading is the last good one
+        sizes - ~jumped,
+        score=sizes / limit,
+        cause="stuck",
+        grade=np.where(is_plain, "fault", "suspect").tolist(),
+        reason=wording.sentences(
+            "The reading stays {} for {:,} rows, where up to {:,.0f} are normal.",
+            where,
+            sizes.tolist(),
+            np.floor(cutoff * limit).tolist(),
+        ),
+    )

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ...model import wording
 from ...model.arrays import Floats, Ints, Mask
+from ...model.terms import Grade
 from ...stats import grouped
 from ...stats.readings import Readings
 from ..base import Explanation, Verdict
@@ -24,7 +25,19 @@ _PLAIN = [
 """Codes that are hardly ever real: they count even with no real value to compare them with."""
 _LIKELY = [*_NINES, 999.9, 999.99, 9999.9, 9999.99, 6999, 32767, 65535, -99, -99.9, -99.99, -200]
 """Codes that count where they lie far from the real values."""
-_POSSIBLE = [-1, -9, -127, -888, 99, 99.9, 99.99, 255, 888, 8888]
+_REPEATED_DIGITS = [-digit * ones for digit in range(1, 9) for ones in (11, 111, 1111)]
+_POSSIBLE = [
+    *(it for it in _REPEATED_DIGITS if it not in _PLAIN),
+    -1,
+    -9,
+    -127,
+    99,
+    99.9,
+    99.99,
+    255,
+    888,
+    8888,
+]
 """Codes that must also recur."""
 _CODES = np.array(_PLAIN + _LIKELY + _POSSIBLE, np.float32)
 
@@ -58,11 +71,24 @@ def find_sentinels(readings: Readings) -> Verdict:
             flagged |= rows_of(index, groups & _is_code(index, count, others, other_offsets))
 
     def explain(rows: Ints) -> Explanation:
-        template = "{} is a code for 'no reading', not a measurement."
-        reasons = wording.sentences(template, wording.exact(readings.values[rows]))
-        return Explanation(["sentinel"] * len(rows), reasons)
+        template = "{} {} a code for 'no reading', not a measurement."
+        # A short code could be a price or a return, but no reading of a smooth series.
+        could_be_real = (values[rows] > -10) & (values[rows] < 1000)
+        if could_be_real.any() and readings.time is not None:
+            could_be_real &= ~_is_smooth(readings, ~flagged)[readings.group_of(rows)]
+        grades: list[Grade] = ["suspect" if it else "fault" for it in could_be_real.tolist()]
+        doubts = ["may be" if it else "is" for it in could_be_real.tolist()]
+        reasons = wording.sentences(template, wording.exact(readings.values[rows]), doubts)
+        return Explanation(["sentinel"] * len(rows), reasons, grades)
 
     return Verdict(flagged.astype(float), flagged, unknown_band(readings), explain)
+
+
+def _is_smooth(readings: Readings, real: Mask) -> Mask:
+    """Whether a group's steps are small beside its spread, as they are not among sales."""
+    values, offsets = grouped.select(readings.values, readings.offsets, real)
+    low, high = grouped.quantiles(values, offsets, None, 0.25, 0.75)
+    return grouped.medians(np.abs(grouped.steps(values, offsets)), offsets) < (high - low) / 3
 
 
 def _stands_apart(values: NDArray[np.float32], offsets: Ints, index: int) -> Mask:

@@ -1,21 +1,29 @@
 """Runs of one value."""
 
 from datetime import timedelta
-from typing import Literal
+from itertools import pairwise
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 
 from ...model import wording
 from ...model.arrays import Floats, Ints
+from ...model.fields import spell_duration
 from ...stats import grouped
 from ...stats.readings import Readings
+from ...stats.scale import ROUNDING
 from ..base import Check, Explanation, Verdict
 from ..lengths import RowsOrDuration, check_time
 from ..scoring import unknown_band
 
 
 class Flatline(Check):
-    """Flags every reading of a run of equal ones. The score is the run's share of `length`."""
+    """Flags every reading of a run of equal ones. The score is the run's share of `length`.
+
+    Example: `{method: flatline, length: 2h, tolerance: 0.01}`. From the QARTOD manuals of the U.S.
+    IOOS.
+    """
 
     is_rule = True
     uses_time = True
@@ -23,24 +31,68 @@ class Flatline(Check):
     method: Literal["flatline"] = "flatline"
     length: RowsOrDuration = 10
     """The shortest run to flag: a number of rows, or a duration such as 2h."""
+    tolerance: Annotated[float, Field(ge=0)] = 0
+    """How far the readings within `length` may differ and still count as equal."""
 
     def judge(self, readings: Readings, learnt: None) -> Verdict:
         check_time(readings, "flatline's length", self.length)
-        starts, sizes = runs(readings.values, readings.offsets)
-        if isinstance(self.length, timedelta):
-            time = readings.moments
-            share = (time[starts + sizes - 1] - time[starts]) / (self.length / timedelta.resolution)
-        else:
-            share = sizes / self.length
+        clock, length = np.arange(len(readings)) + 1, self.length
+        if isinstance(length, timedelta):
+            clock, length = readings.moments, length // timedelta.resolution
+        starts, sizes = (
+            self._near_runs(readings) if self.tolerance else runs(readings.values, readings.offsets)
+        )
+        share = (clock[starts + sizes - 1] - clock[starts] + isinstance(self.length, int)) / length
         score = np.zeros(len(readings))
         score[grouped.ranges(starts, sizes)] = np.repeat(share, sizes)
 
         def explain(rows: Ints) -> Explanation:
-            return explain_runs(
-                readings.values[rows], sizes[np.searchsorted(starts, rows, "right") - 1]
-            )
+            counts = sizes[np.searchsorted(starts, rows, "right") - 1].tolist()
+            template = "The reading stays at exactly {} for {:,} rows."
+            if self.tolerance:
+                span = (
+                    f"{self.length} rows"
+                    if isinstance(self.length, int)
+                    else spell_duration(self.length)
+                )
+                template = "{} is one of {:,} readings that move by at most "
+                template += f"{self.tolerance:g} in {span}."
+            reasons = wording.sentences(template, wording.exact(readings.values[rows]), counts)
+            return Explanation(["stuck"] * len(rows), reasons)
 
         return Verdict(score, score >= 1, unknown_band(readings), explain)
+
+    def _near_runs(self, readings: Readings) -> tuple[Ints, Ints]:
+        """The rows that windows of `length` cover, whose readings all lie within the tolerance."""
+        values, offsets, ends = readings.values, readings.offsets, np.arange(len(readings))
+        if isinstance(self.length, int):
+            starts = ends - self.length + 1
+        else:
+            time, length = readings.moments, self.length // timedelta.resolution
+            starts = np.concatenate(
+                [
+                    low - 1 + time[low:high].searchsorted(time[low:high] - length, "right")
+                    for low, high in pairwise(offsets)
+                ]
+            )
+        is_whole = starts >= grouped.each(offsets[:-1], offsets)
+        starts, ends = starts[is_whole], ends[is_whole]
+        is_flat = _ranges(values, starts, ends) <= self.tolerance + ROUNDING * np.abs(values[ends])
+        starts, ends = starts[is_flat], ends[is_flat]
+        opens = np.flatnonzero(starts > np.append(-1, ends[:-1]))
+        return starts[opens], ends[np.append(opens, len(ends))[1:] - 1] - starts[opens] + 1
+
+
+def _ranges(values: Floats, starts: Ints, ends: Ints) -> Floats:
+    """Each window's highest value less its lowest. Two spans of a power of two cover any window."""
+    result, powers = np.zeros(len(starts)), np.log2(ends - starts + 1).astype(np.int64)
+    low = high = values
+    for power in range(powers.max(initial=-1) + 1):
+        at, width = powers == power, 2**power
+        halves = np.array([starts[at], ends[at] - width + 1])
+        result[at] = high[halves].max(axis=0) - low[halves].min(axis=0)
+        low, high = np.minimum(low[:-width], low[width:]), np.maximum(high[:-width], high[width:])
+    return result
 
 
 def runs(values: Floats, offsets: Ints) -> tuple[Ints, Ints]:
@@ -50,9 +102,3 @@ def runs(values: Floats, offsets: Ints) -> tuple[Ints, Ints]:
     repeats[offsets] = False
     edges = np.flatnonzero(repeats[1:] != repeats[:-1])
     return edges[::2], edges[1::2] - edges[::2] + 1
-
-
-def explain_runs(values: Floats, sizes: Ints) -> Explanation:
-    template = "The reading stays at exactly {} for {:,} rows."
-    reasons = wording.sentences(template, wording.exact(values), sizes.tolist())
-    return Explanation(["stuck"] * len(values), reasons)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...model.arrays import Floats, Ints, Mask
-from ...stats import cycles, grouped
-from ...stats.readings import Readings
-from ...stats.scale import ROUNDING
+from ..model.arrays import Floats, Ints, Mask
+from . import cycles, grouped
+from .readings import Readings
+from .scale import ROUNDING
 
-Singles = NDArray[np.float32]
+Floats32 = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -18,13 +18,13 @@ class Steps:
     """A row's step leads to it from the row before."""
 
     offsets: Ints
-    sizes: Singles
+    sizes: Floats32
     """Signed, in their group's `unit`. So scaled, single precision is ample, and twice as fast."""
     unit: Floats
     """Each group's median move."""
-    notch: Floats
+    resolution: Floats
     """Each group's smallest move, in its unit."""
-    stride: Singles
+    stride: Floats32
     """The time each step took, in its group's usual `interval`."""
     interval: Floats
     linked: Mask
@@ -42,20 +42,28 @@ class Steps:
         linked = links(times, offsets)
         counted, sizes = linked & _learnt(readings), grouped.steps(values, offsets)
         moves = linked & (np.abs(sizes) > ROUNDING * np.abs(values))
-        notch, unit = np.nan_to_num(
+        resolution, unit = np.nan_to_num(
             grouped.quantiles(np.abs(sizes), offsets, moves & counted, 0, 0.5), nan=1
         )
-        # A coarse sensor, whose usual move is one notch, is still without being at rest.
+        # A coarse sensor, whose usual move is its resolution, is still without being at rest.
         rests = linked & ~moves & ~(np.roll(moves, 1) & np.roll(moves, -1))
-        rests &= grouped.each(unit > 2.5 * notch, offsets)
-        sizes = singles(sizes * moves / grouped.each(unit, offsets))
-        stride = singles(times * linked / grouped.each(interval, offsets))
+        rests &= grouped.each(unit > 2.5 * resolution, offsets)
+        sizes = to_float32(sizes * moves / grouped.each(unit, offsets))
+        stride = to_float32(times * linked / grouped.each(interval, offsets))
         return cls(
-            offsets, sizes, unit, notch / unit, stride, interval, linked, counted & ~rests, rests
+            offsets,
+            sizes,
+            unit,
+            resolution / unit,
+            stride,
+            interval,
+            linked,
+            counted & ~rests,
+            rests,
         )
 
 
-def singles(values: Floats) -> Singles:
+def to_float32(values: Floats) -> Floats32:
     return values.clip(-1e30, 1e30).astype(np.float32)
 
 

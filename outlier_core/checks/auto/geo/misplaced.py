@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...model import wording
-from ...model.arrays import Floats, Ints, Mask, mask_of
-from ...model.terms import Cause
-from ...stats import grouped, sphere
-from ...stats.readings import Band
-from ..base import Explanation
-from ..points.geo_neighbors import Cloud
-from ..scoring import Fit, unknown_band
-from .parts import CERTAIN, overlay
+from ....model import wording
+from ....model.arrays import Floats, Ints, Mask, mask_of
+from ....model.terms import Cause
+from ....stats import grouped, sphere
+from ....stats.readings import Band
+from ...base import Explanation
+from ...points.geo_neighbors import Cloud
+from ...scoring import Fit, unknown_band
+from ..flags import CERTAIN
+from .overlay import overlay
 
 
 class _Mistake(NamedTuple):

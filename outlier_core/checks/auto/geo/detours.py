@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from ...model.arrays import Floats, Mask
-from ...stats import grouped
-from ..points.geo_neighbors import Cloud
-from ..points.track import Track
-from .parts import LOWEST_CUTOFF
-from .spikes import LONGEST_BURST, ends
-from .steps import links
+from ....model.arrays import Floats, Ints, Mask
+from ....stats import grouped
+from ....stats.steps import links
+from ...points.geo_neighbors import Cloud
+from ...points.track import Track
+from ..flags import LONGEST_BURST, LOWEST_CUTOFF
 
 _FEWEST = 5
 _TOO_FAST = 4
@@ -101,3 +100,12 @@ def _spare_good_fixes(score: Floats, track: Track) -> None:
         middle = np.nanmedian(np.where(inside[..., None], track.xyz[near], np.nan), axis=1)
         away = np.where(inside, np.linalg.norm(track.xyz[near] - middle[:, None], axis=2), np.nan)
         score[rows[away[:, LONGEST_BURST + 1] <= 2 * np.nanmedian(away, axis=1)]] = LOWEST_CUTOFF
+
+
+def ends(sizes: Floats, is_wrong: Mask, linked: Mask, offsets: Ints) -> tuple[Ints, Ints, Floats]:
+    """The rows with one neighbour, their one leg's row, and their group's largest lasting leg."""
+    rows = np.flatnonzero(linked != np.roll(linked, -1))
+    legs = rows + ~linked[rows]
+    lasting = sizes * ~(is_wrong | np.roll(is_wrong, 1))
+    lasting[legs] = 0
+    return rows, legs, grouped.each(grouped.reduce(np.maximum, lasting, offsets), offsets)[rows]

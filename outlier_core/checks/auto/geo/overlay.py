@@ -1,22 +1,14 @@
-"""How the verdicts of several models make one.
-
-Every model scores in multiples of its own limit, so 1 is the cutoff at normal sensitivity.
-"""
+"""Lets one model of points speak for some rows in place of another."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from ...model.arrays import Floats, Ints, Mask
-from ...stats.readings import Band
-from ..base import Explanation
-from ..scoring import Fit
-
-CUTOFFS: dict[float | str, float] = {"low": 1.5, "normal": 1.0, "high": 0.75}
-LOWEST_CUTOFF = min(CUTOFFS.values())
-CERTAIN = 10.0
-"""The score of a fault that is plain at any sensitivity, but has no size."""
+from ....model.arrays import Floats, Ints, Mask
+from ....stats.readings import Band
+from ...base import Explanation
+from ...scoring import Fit
 
 Explain = Callable[[Ints, Floats, Band], Explanation]
 

@@ -1,15 +1,15 @@
-"""How a series usually moves: the step that each reading was expected to make."""
+"""The baseline of a series: the step that each reading was expected to make."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...model.arrays import DAY, Floats, Ints
-from ...stats import cycles, grouped
-from .steps import Singles, Steps
+from ..model.arrays import DAY, Floats, Ints
+from . import cycles, grouped
+from .steps import Floats32, Steps
 
-MOTIONS = (
+BASELINES = (
     "no cycle or slope helps to predict it",
     "it follows a smooth slope",
     *(f"it has a {name} cycle" for name in cycles.CALENDAR),
@@ -19,41 +19,39 @@ SLOPE = 1
 _WINDOW = 7
 _LONGEST_SLOPE, _LONGEST_GAP = 4, 100
 """How many usual intervals a slope, and a cycle, is trusted across."""
-_GAIN = 0.99
-"""A model must leave less than this share of the best simpler model's surprise."""
 
 
 @dataclass(frozen=True)
-class Motion:
+class Baseline:
     kind: Ints
-    """For each group, its place in MOTIONS."""
-    steps: Singles
+    """For each group, its place in BASELINES."""
+    steps: Floats32
     phase: Floats
     """Each row's share of its cycle, or of the day."""
 
 
-def best_motion(steps: Steps, clock: Ints) -> Motion:
-    """Tries each model on every group, and keeps the one that leaves the least surprise."""
+def best_baseline(steps: Steps, clock: Ints) -> Baseline:
+    """Tries each model on every group, and keeps the one that leaves the smallest residuals."""
     offsets, groups = steps.offsets, len(steps.unit)
     elapsed = cycles.since_start(clock, offsets)
     kind, period = np.zeros(groups, np.int64), np.full(groups, float(DAY))
-    best, least = np.zeros_like(steps.sizes), surprise(steps.sizes, steps)
+    best, least = np.zeros_like(steps.sizes), residual_size(steps.sizes, steps)
     for number, cycle, expected in _models(steps, elapsed):
-        left = surprise(steps.sizes - expected, steps)
-        better = left < _GAIN * least
+        left = residual_size(steps.sizes - expected, steps)
+        better = left < least
         np.copyto(best, expected, where=grouped.each(better, offsets))
         kind[better], least[better], period[better] = number, left[better], cycle[better]
     turns = elapsed / grouped.each(period, offsets)
-    return Motion(kind, best, turns - np.floor(turns))
+    return Baseline(kind, best, turns - np.floor(turns))
 
 
-def surprise(misses: Singles, steps: Steps) -> Floats:
-    """A sum of square roots, which weighs many small misses and a few large ones alike."""
-    return grouped.reduce(np.add, np.sqrt(np.abs(misses)) * steps.counted, steps.offsets)
+def residual_size(residuals: Floats32, steps: Steps) -> Floats:
+    """A sum of square roots, which weighs many small residuals and a few large ones alike."""
+    return grouped.reduce(np.add, np.sqrt(np.abs(residuals)) * steps.counted, steps.offsets)
 
 
-def _models(steps: Steps, elapsed: Floats) -> Iterator[tuple[int, Floats, Singles]]:
-    """Each model's place in MOTIONS, its groups' periods, and the steps it expects."""
+def _models(steps: Steps, elapsed: Floats) -> Iterator[tuple[int, Floats, Floats32]]:
+    """Each model's place in BASELINES, its groups' periods, and the steps it expects."""
     offsets, interval = steps.offsets, steps.interval
     slope = nearby_medians(steps.sizes / steps.stride.clip(0.1), offsets)
     yield SLOPE, np.full(len(interval), DAY), slope * np.minimum(steps.stride, _LONGEST_SLOPE)
@@ -72,7 +70,7 @@ def _models(steps: Steps, elapsed: Floats) -> Iterator[tuple[int, Floats, Single
             )
 
 
-def _cyclic_steps(steps: Steps, slot: Ints, slots: Ints) -> Singles:
+def _cyclic_steps(steps: Steps, slot: Ints, slots: Ints) -> Floats32:
     """The step made at the same phase of the nearest other cycles."""
     offsets, stride = steps.offsets, steps.stride
     starts = grouped.offsets_of(slots)
@@ -96,7 +94,7 @@ def _cyclic_steps(steps: Steps, slot: Ints, slots: Ints) -> Singles:
     return expected
 
 
-def nearby_medians(values: Singles, offsets: Ints) -> Singles:
+def nearby_medians(values: Floats32, offsets: Ints) -> Floats32:
     """The median of each row's six nearest others in its group. 0 in a group of under four."""
     sizes, result = np.diff(offsets), np.zeros_like(values)
     if len(values) >= _WINDOW:

@@ -1,0 +1,1 @@
+"""`auto` for pairs of coordinates."""
