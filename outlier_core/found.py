@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,11 @@ from .stages.detect import Detection
 from .stages.plan import Plan
 from .stages.prepare import Prepared
 from .stages.trial import Trial
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from .report.profile.table import Profile
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -76,9 +82,60 @@ class Found:
         picks = [f"{pick.subject}: {pick.model}" for pick in self._detection.models]
         return picks + [str(remark) for remark in self._prepared.remarks]
 
+    def plot(
+        self, figure: str | None = None, *, column: str | None = None, detector: str | None = None
+    ) -> "Figure":
+        """One of a report's figures, with the options of the `report` key given to `detect`.
+
+        Parameters
+        ----------
+        figure : str, optional
+            Any name that `report.figures` takes, such as "series", "boxen" or "map". Default: the
+            first in `report.figures` that applies, else the first that a report would draw.
+        column : str, optional
+            A checked column, or either coordinate of a point. Default: the one with the most
+            outliers, among `report.columns` if that is given.
+        detector : str, optional
+            Whose "scores" to draw. Default: the first that scored the column.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A new one, which a notebook shows without pyplot.
+
+        Raises
+        ------
+        ConfigError
+            If a name is unknown, or the figure does not apply. It lists the choices.
+
+        Examples
+        --------
+        >>> found = detect(frame, time="timestamp", report={"depth": ["tukey", "full"]})
+        >>> found.plot("boxen", column="rides").savefig("rides.png")
+        """
+        # Imported here, so that `detect` does not wait for matplotlib.
+        from .report.figures.dispatch import draw
+        from .report.notebook import choose_figure
+
+        dataset = self._plan.checked
+        spec = choose_figure(self._profile, dataset.report, figure, column, detector)
+        return draw(spec, self._profile, self._cleaned[0], dataset)
+
+    @cached_property
+    def _profile(self) -> "Profile":
+        from .report.notebook import full_profile
+
+        return full_profile(self._prepared.table, *self._cleaned, self._trials, self._plan.checked)
+
     @cached_property
     def _cleaned(self) -> tuple[Findings, Patch]:
         return clean(self._prepared.table, self._detection.findings, self._plan.checked)
+
+    def _repr_html_(self) -> str:
+        from .report.notebook import summary_html
+
+        findings = Findings.joined([self._detection.findings, self._prepared.excluded])
+        return summary_html(findings, int(self.is_outlier.sum()), len(self.checked))
 
     def __repr__(self) -> str:
         return f"<Found: {self.is_outlier.sum():,} outliers in {len(self.checked):,} rows>"

@@ -11,9 +11,7 @@ from ..config.dataset import Dataset
 from ..model.finding import Findings
 from ..model.secrets import redact
 from ..model.summary import Summary
-from .charts import svg
-from .charts.panel import Drawn
-from .figures.histograms import p_value
+from .figures import Drawn
 from .profile.table import Profile
 from .rendering import render
 from .sections.causes import cause_lines, noun_for
@@ -23,8 +21,8 @@ from .sections.overview import heat_maps
 from .sections.thresholds import disagreement, sliders
 
 _MOST_COLUMNS = 200
-_MOST_POINTS = 150_000
-"""Of all figures together, at some 9 bytes each. Further figures are only linked."""
+_MOST_IMAGE_BYTES = 1_100_000
+"""Of all figures together, which a page holds in a third more. Further ones are only linked."""
 
 
 def write_page(
@@ -47,7 +45,7 @@ def write_error_page(summary: Summary, folder: Path) -> None:
 def _write(template: str, summary: Summary, folder: Path, body: dict[str, Any]) -> None:
     paths = summary.paths.model_dump(exclude={"report", "figures"})
     files = {name: _link(path) for name, path in paths.items() if path}
-    page = render(template, summary=summary, files=files, svg=svg, redact=redact, **body)
+    page = render(template, summary=summary, files=files, redact=redact, **body)
     (folder / "report.html").write_text(page, encoding="utf-8", errors="replace")
 
 
@@ -70,7 +68,6 @@ def _body(
         "misjudged": [
             c for c in columns if c.name in by_zscore and c.normality and c.normality.rejected
         ],
-        "p_value": p_value,
         "noun_for": noun_for,
         "sliders": sliders(profile, dataset),
         "disagreement": disagreement(findings, outvoted, profile, dataset),
@@ -82,12 +79,10 @@ def _body(
 
 
 def _within_budget(figures: list[Drawn]) -> tuple[list[Drawn], list[Drawn]]:
-    # A figure of before and after holds the series already.
-    cleaned = {drawn.figure.subject for drawn in figures if drawn.figure.kind == "cleaning"}
-    wanted = [d for d in figures if d.figure.kind != "series" or d.figure.subject not in cleaned]
-    wanted.sort(key=lambda drawn: drawn.figure.kind not in ("series", "cleaning", "map"))
-    sizes = [sum(len(m.x) + 20 for p in d.figure.panels for m in p.marks) + 400 for d in wanted]
-    fitting = int(np.searchsorted(np.cumsum(sizes), _MOST_POINTS))
+    wanted = [drawn for drawn in figures if drawn.picture]
+    wanted.sort(key=lambda drawn: drawn.kind not in ("series", "cleaning", "map"))
+    sizes = [drawn.picture.size for drawn in wanted if drawn.picture]
+    fitting = int(np.searchsorted(np.cumsum(sizes), _MOST_IMAGE_BYTES))
     return wanted[:fitting], wanted[fitting:]
 
 

@@ -33,10 +33,6 @@ class Report:
     def figures(self):
         return {Path(path).stem for path in self.summary.paths.figures}
 
-    def y_ticks(self, title):
-        figure = self.source.partition(f"<b>{title}</b>")[2].partition("</figure>")[0]
-        return re.findall(r'<text class="y"[^>]*>([^<]*)', figure)
-
     def lines(self, key):
         """The config lines that the page offers for this key."""
         found = re.findall(rf'(?:<code>|data-line=")({key}: [^<"]*)', self.source)
@@ -88,3 +84,18 @@ def visit(browser):
     for page in pages:
         page.close()
     assert not trouble
+
+
+@pytest.fixture
+def close_ups(monkeypatch):
+    """The close-up figures that pages draw during the test."""
+    from outlier_core.report.figures import dispatch
+
+    figures, draw = [], dispatch.draw_close_up
+
+    def keep(*arguments):
+        figures.append(draw(*arguments))
+        return figures[-1]
+
+    monkeypatch.setattr(dispatch, "draw_close_up", keep)
+    return figures

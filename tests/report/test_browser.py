@@ -7,16 +7,14 @@ import pandas as pd
 import pytest
 
 from outlier_core.pipeline.index import write_index
+from outlier_core.report.picture import FONT_SIZE
 from tests.support import readings
 
 MARKUP = "<b>x</b><img src=y>"
-OVERLAPS = """() => [...document.querySelectorAll(".plot")].flatMap((plot) => {
-  const boxes = [...plot.querySelectorAll("text")]
-    .map((text) => [text.textContent, text.getBoundingClientRect()])
-    .filter(([, box]) => box.width);
-  const meet = (a, b) =>
-    a.left < b.right && b.left < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
-  return boxes.filter(([, a], i) => boxes.slice(0, i).some(([, b]) => meet(a, b))).map(([t]) => t);
+IMAGES = """() => [...document.images].map((image) => {
+  const wide = image.parentElement.querySelector("source");
+  const laidOutFor = (wide?.srcset === image.currentSrc ? wide : image).getAttribute("width");
+  return {scale: image.width / laidOutFor, loaded: image.naturalWidth > 0, alt: image.alt};
 })"""
 
 
@@ -81,14 +79,19 @@ def test_a_config_line_is_copied(stations, visit):
     assert page.evaluate("navigator.clipboard.readText()") == stations.lines("accept")[0]
 
 
-@pytest.mark.parametrize("width", [375, 800, 1400])
-def test_text_stays_text_fits_the_screen_and_never_overlaps(stations, visit, width):
+@pytest.mark.parametrize("width", [375, 800, 900, 1400])
+def test_text_stays_text_and_figures_fit_the_screen_and_can_be_read(stations, visit, width):
     page = visit(stations.path, width)
     page.eval_on_selector_all("details", "all => all.forEach(it => it.open = true)")
-    assert page.locator("img").count() == 0
+    assert page.locator("img:not(picture > img)").count() == 0
     assert f"{MARKUP} before and after cleaning" in page.inner_text("main")
     assert page.evaluate("document.documentElement.scrollWidth") == width
-    assert page.evaluate(OVERLAPS) == []
+    images = page.evaluate(IMAGES)
+    assert len(images) > 8
+    for image in images:
+        assert image["loaded"]
+        assert "Marks: " in image["alt"]
+        assert 10 <= FONT_SIZE * image["scale"] <= 15
 
 
 def test_the_page_reads_without_javascript(stations, visit):
@@ -96,4 +99,4 @@ def test_the_page_reads_without_javascript(stations, visit):
     assert page.locator("input:visible, [data-copy]:visible").count() == 0
     assert page.locator(".stops tbody tr:visible").count() > 8
     assert page.locator(".findings tbody tr:visible").count() == 4
-    assert page.locator(".plot:visible").count() > 8
+    assert page.locator("picture img:visible").count() > 8

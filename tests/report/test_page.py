@@ -116,6 +116,33 @@ def test_a_page_stays_small(report, columns, groups, rows):
     assert f"{total:,} findings" in page.text
 
 
-def test_pages_need_no_matplotlib():
-    code = "import sys, outlier_core.report.page; sys.exit('matplotlib' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+def test_figures_past_the_size_limit_are_linked(report, monkeypatch):
+    monkeypatch.setattr("outlier_core.report.page._MOST_IMAGE_BYTES", 45_000)
+    page = report(readings(), time="time")
+    assert 0 < page.source.count("<figure") < len(page.figures)
+    assert "more figures, as files" in page.text
+    assert all(f'href="figures/{name}.png"' in page.source for name in page.figures)
+
+
+def test_a_run_of_ten_thousand_rows_takes_at_most_400_kb(report):
+    values = np.random.default_rng(0).normal(50, 3, (10_000, 2)).round(3)
+    values[[500, 4000, 7000], 0] = values[[900, 5000, 9000], 1] = 130
+    data = readings(10_000)[["time"]].assign(temperature=values[:, 0], humidity=values[:, 1])
+    page = report(data, time="time", detectors=["auto"])
+    assert (len(page.figures), page.source.count('alt="Close-up')) == (16, 6)
+    assert sum(path.stat().st_size for path in page.folder.rglob("*.*")) <= 400_000
+
+
+@pytest.mark.parametrize(("figures", "spikes"), [([], [9]), (["map"], [])])
+def test_a_run_that_draws_nothing_needs_no_matplotlib(project, figures, spikes):
+    project.write(readings(spikes=spikes))
+    project.configure(time="time", report={"figures": figures})
+    code = f"""
+import pathlib, sys
+from outlier_core.config.file import load_config
+from outlier_core.pipeline.run import run_dataset
+summary = run_dataset(load_config(pathlib.Path(sys.argv[1])), "d")
+assert (summary.status, summary.outlier_rows) == ("passed", {len(spikes)})
+assert "matplotlib" not in sys.modules
+"""
+    assert subprocess.run([sys.executable, "-c", code, project.config]).returncode == 0

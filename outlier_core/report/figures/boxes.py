@@ -4,21 +4,26 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from ...checks.numbers.tukey import Tukey
 from ...config.dataset import Dataset
+from ...model.arrays import Floats
 from ...model.wording import counted, number, shorten
-from ..charts import axes, inks
-from ..charts.panel import Figure, Panel
+from ..profile.cloud import Span
 from ..profile.columns import ColumnProfile
 from ..profile.distribution import Distribution
+from . import style
+from .axes import category_axis, number_axis
+from .figure import ReportFigure
+from .marks import clipped, off_scale_note, rectangles, scatter
 
 _OUTLIER_SHARE = 0.007
 _Z_95 = 1.959964
 _VIOLIN_SLICES = 140
 
 
-def box(column: ColumnProfile, dataset: Dataset) -> Figure:
+def box(column: ColumnProfile, dataset: Dataset) -> ReportFigure:
     values = column.before
     own = [
         d.k
@@ -26,36 +31,41 @@ def box(column: ColumnProfile, dataset: Dataset) -> Figure:
         if isinstance(d, Tukey) and column.name in (d.columns or [column.name])
     ]
     lengths = dataset.report.whiskers or list(dict.fromkeys(own)) or [1.5]
-    panel = _panel(column, [number(k) for k in lengths], "Whisker length in IQRs")
+    figure, ax = _figure(column, "box", [number(k) for k in lengths], "Whisker length in IQRs")
     lower, upper = values.quantile(0.25), values.quantile(0.75)
     beyond = []
     for at, k in enumerate(lengths):
         low, high = lower - k * (upper - lower), upper + k * (upper - lower)
         inside = values.values[(values.values >= low) & (values.values <= high)]
         for edge, end in ((lower, inside.min(initial=lower)), (upper, inside.max(initial=upper))):
-            panel.line([at, at, at - 0.12, at + 0.12], [edge, end, end, end], inks.DATA)
-        panel.boxes((at - 0.28, at + 0.28), (lower, upper), inks.SHAPE, "Middle half")
-        _median_and_strays(panel, at, 0.28, values, low, high)
+            whisker = clipped(ax, [edge, end, end, end])
+            ax.plot([at, at, at - 0.12, at + 0.12], whisker, **style.LINE)
+        colours = {"facecolor": style.LIGHT_BLUE, "edgecolor": style.BLUE}
+        rectangles(ax, (at - 0.28, at + 0.28), (lower, upper), label="Middle half", **colours)
+        _median_and_fliers(ax, at, 0.28, values, (low, high))
         count = int(values.count - values.count_up_to(high) + values.count_below(low))
         exact = len(values.values) == values.count or count < 100
         beyond.append(f"{'' if exact else 'about '}{counted(count, 'value')} at {number(k)}")
-    caption = f"Beyond the whiskers: {', '.join(beyond)}."
-    return Figure("box", column.name, f"{shorten(column.name)}: box plot", [panel], caption)
+    figure.notes.append(f"Beyond the whiskers: {', '.join(beyond)}.")
+    return figure.arrange()
 
 
-def boxen(column: ColumnProfile, depths: Sequence[str | int]) -> Figure:
-    values, panels = column.before, []
-    for depth in depths:
-        count = depth_of(depth, values.count)
-        panel = _panel(column, [f"{depth} ({count})" if depth != count else str(count)], "Depth")
-        for level in range(count):
-            low, high = (values.quantile(q) for q in (0.25 / 2**level, 1 - 0.25 / 2**level))
-            half = 0.5 * 0.7**level + 0.005
-            panel.boxes((-half, half), (low, high), inks.LAYER, "Letter values")
-        _median_and_strays(panel, 0, 0.5, values, low, high)
-        panels.append(panel)
-    caption = "Each box takes in half of the values that the last left out."
-    return Figure("boxen", column.name, f"{shorten(column.name)}: boxen plot", panels, caption)
+def boxen(column: ColumnProfile, depths: Sequence[str | int]) -> ReportFigure:
+    values = column.before
+    counts = [depth_of(depth, values.count) for depth in depths]
+    names = [str(n) if n == it else f"{it} ({n})" for it, n in zip(depths, counts, strict=True)]
+    figure, ax = _figure(column, "boxen", names, "Depth")
+    for at, count in enumerate(counts):
+        levels = np.arange(count)
+        tails, half = 0.25 * 0.5**levels, 0.44 * 0.7**levels + 0.005
+        low, high = ([values.quantile(q) for q in side] for side in (tails, 1 - tails))
+        shades = [style.tint(style.BLUE, max(0.85 - 0.15 * level, 0.4)) for level in levels]
+        # The outer boxes lie under the inner ones.
+        across, up = (at - half[::-1], at + half[::-1]), (low[::-1], high[::-1])
+        rectangles(ax, across, up, facecolor=shades[::-1], linewidth=0, label="Letter values")
+        _median_and_fliers(ax, at, 0.44, values, (low[-1], high[-1]))
+    figure.notes.append("Each box takes in half of the values that the last left out.")
+    return figure.arrange()
 
 
 def depth_of(depth: str | int, count: int) -> int:
@@ -70,47 +80,47 @@ def depth_of(depth: str | int, count: int) -> int:
     return max(1, rules[depth] if isinstance(depth, str) else depth)
 
 
-def violin(column: ColumnProfile) -> Figure:
-    stages = {"Before": (column.before, inks.SHAPE)}
+def violin(column: ColumnProfile) -> ReportFigure:
+    stages = {"Before": (column.before, style.BLUE)}
     if column.changed and column.after.count:
-        stages["After"] = column.after, inks.CLEANED_SHAPE
-    panel = _panel(column, list(stages) if len(stages) > 1 else ["All values"], "")
-    edges = np.linspace(panel.y.low, panel.y.high, _VIOLIN_SLICES + 1)
-    for at, (values, ink) in enumerate(stages.values()):
-        density = _smoothed(np.diff(values.count_up_to(edges)), values, edges[1] - edges[0])
+        stages["After"] = column.after, style.GREEN
+    figure, ax = _figure(column, "violin", list(stages) if len(stages) > 1 else ["All values"], "")
+    edges = np.linspace(*ax.get_ylim(), _VIOLIN_SLICES + 1)
+    for at, (values, colour) in enumerate(stages.values()):
+        density = _kernel_density(values, edges)
         held = (edges[1:] >= values.values[0]) & (edges[:-1] <= values.values[-1])
         half = (0.42 * density / (density.max() or 1))[held]
         y = ((edges[1:] + edges[:-1]) / 2)[held]
-        panel.area(np.append(at + half, at - half[::-1]), np.append(y, y[::-1]), ink)
-        panel.line(
-            [at, at], [values.quantile(0.25), values.quantile(0.75)], inks.DATA, "Middle half"
-        )
-        _median_and_strays(panel, at, 0.08, values, panel.y.low, panel.y.high, "")
-    return Figure("violin", column.name, f"{shorten(column.name)}: violin plot", [panel])
+        ax.fill_betweenx(y, at - half, at + half, fc=style.tint(colour, 0.4), ec=colour, lw=0.8)
+        quartiles = clipped(ax, [values.quantile(0.25), values.quantile(0.75)])
+        ax.plot([at, at], quartiles, label="Middle half", color=style.BLUE, linewidth=2)
+        _median_and_fliers(ax, at, 0.08, values, ax.get_ylim(), "")
+    return figure.arrange()
 
 
-def _smoothed(counts: np.ndarray, values: Distribution, slice_width: float) -> np.ndarray:
-    """A Gaussian kernel density, with Silverman's bandwidth."""
+def _kernel_density(values: Distribution, edges: Floats) -> Floats:
+    """Gaussian, with Silverman's bandwidth, for each slice between the edges."""
     spread = (values.quantile(0.75) - values.quantile(0.25)) / 1.349
-    bandwidth = np.clip(0.9 * spread * values.count**-0.2 / slice_width, 1, 15)
-    return np.convolve(counts, np.exp(-0.5 * (np.arange(-50, 51) / bandwidth) ** 2), "same")
+    bandwidth = np.clip(0.9 * spread * values.count**-0.2 / (edges[1] - edges[0]), 1, 15)
+    kernel = np.exp(-0.5 * (np.arange(-50, 51) / bandwidth) ** 2)
+    return np.convolve(np.diff(values.count_up_to(edges)), kernel, "same")
 
 
-def _panel(column: ColumnProfile, names: list[str], label: str) -> Panel:
-    panel = Panel(axes.categories(names, label), axes.linear(*column.before.bulk(), column.name))
-    panel.note_off_scale(panel.y, *column.before.values[[0, -1]])
-    return panel
+def _figure(
+    column: ColumnProfile, kind: str, names: list[str], label: str
+) -> tuple[ReportFigure, Axes]:
+    figure = ReportFigure(f"{shorten(column.name)}: {kind} plot")
+    ax = figure.add_panel()
+    category_axis(ax, names, label)
+    number_axis(ax.yaxis, column.before.bulk(), column.name)
+    figure.notes += off_scale_note(ax.get_ylim(), column.before.values)
+    return figure, ax
 
 
-def _median_and_strays(
-    panel: Panel,
-    at: int,
-    half: float,
-    values: Distribution,
-    low: float,
-    high: float,
-    name: str = "Beyond",
+def _median_and_fliers(
+    ax: Axes, at: int, half: float, values: Distribution, inside: Span, label: str = "Beyond"
 ) -> None:
-    panel.line([at - half, at + half], [values.quantile(0.5)] * 2, inks.MEDIAN, "Median")
-    strays = values.values[(values.values < low) | (values.values > high)]
-    panel.dots(at, strays, inks.CROWDED_OUTLIER, name)
+    median = clipped(ax, [values.quantile(0.5)] * 2)
+    ax.plot([at - half, at + half], median, label="Median", **style.MEDIAN)
+    fliers = values.values[(values.values < inside[0]) | (values.values > inside[1])]
+    scatter(ax, at, fliers, style.FLAGGED, label)

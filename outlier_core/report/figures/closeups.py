@@ -2,97 +2,124 @@
 
 import numpy as np
 
-from ...model.arrays import NO_TIME, Floats, Ints, Mask
+from ...model.arrays import NO_TIME, Floats, Mask, Texts
+from ...model.finding import Findings
 from ...model.wording import number
-from ..charts import axes, inks
-from ..charts.panel import Panel, tolerates_overflow
 from ..profile.closeups import CloseUp
-from ..profile.cloud import Cloud
+from ..profile.cloud import Cloud, Span
 from ..profile.distribution import Distribution
-from ..profile.points import around
-from .maps import map_panel
-from .timeline import Timeline, gaps
+from ..profile.points import wrap_longitude
+from ..timeline import Timeline
+from . import style
+from .axes import number_axis
+from .figure import ReportFigure
+from .flags import shade
+from .maps import add_map
+from .marks import clipped, label_points, off_scale_note, scatter, scatter_grades
+from .time_axis import TimeAxis, gaps
 
 _FIXES, _NEIGHBOURS = 4, 400
+_MOST_MARKED = 24
 
 
-@tolerates_overflow
-def of_values(
+def value_close_up(
     close_up: CloseUp,
     columns: tuple[str, ...],
-    own_rows: Ints,
-    flagged_rows: Ints,
+    episode: Findings,
+    flags: Findings,
     timeline: Timeline,
-) -> Panel:
-    """Of a row that was judged as a whole, the column in which it stands out most."""
-    own, flagged = np.isin(close_up.rows, own_rows), np.isin(close_up.rows, flagged_rows)
-    at_peak = int(np.argmax(close_up.rows == close_up.peak))
-    table = close_up.values.reshape(len(flagged), -1)
+) -> ReportFigure:
+    """`flags` are all of the subject's. Of a row judged as a whole, its oddest column is drawn."""
+    own, grades = np.isin(close_up.rows, episode.row), _grades(close_up, flags)
+    flagged, peak = grades != "", int(np.argmax(close_up.rows == close_up.peak))
+    table = close_up.values.reshape(len(own), -1)
     away = np.abs(table - np.median(table, axis=0))
-    place = int(np.argmax(away[at_peak] / (away.mean(axis=0) + 1e-300)))
-    values = table[:, place]
-    expected, lower, upper = (part.reshape(table.shape)[:, place] for part in close_up.band)
+    column = int(np.argmax(away[peak] / (away.mean(axis=0) + 1e-300)))
+    values = table[:, column]
+    expected, lower, upper = (part.reshape(table.shape)[:, column] for part in close_up.band)
     positions = close_up.x
     if (positions == NO_TIME).any():
         timeline, positions = Timeline(False, None), close_up.rows
-    x = timeline.x(positions)
-    panel = Panel(timeline.axis(positions), _scale(values, flagged, lower, upper, columns[place]))
-    # A rule may have only one bound.
-    floor = np.where(np.isnan(lower) & ~np.isnan(upper), -np.inf, lower)
-    parts = np.array([x, floor, np.where(np.isnan(upper), np.inf, upper), expected, values])
-    across, floor, ceiling, expected, line = np.insert(parts, gaps(x, 0.15), np.nan, axis=1)
-    panel.band(across, floor, ceiling, inks.BAND, "Expected range")
-    panel.line(across, expected, inks.GUIDE, "Expected")
+
+    figure = ReportFigure()
+    ax = figure.add_panel()
+    span = _value_range(values, own, flagged, np.append(lower, upper))
+    number_axis(ax.yaxis, span, columns[column], pad=0.08)
+    x = TimeAxis(figure, ax, timeline, positions, keep_strays=True).x(positions)
+    # A rule may have only one bound, and a stretch none.
+    bounded = ~(np.isnan(lower) & np.isnan(upper))
+    lower = np.where(bounded & np.isnan(lower), -np.inf, lower)
+    upper = np.where(bounded & np.isnan(upper), np.inf, upper)
+    parts = clipped(ax, [lower, upper, expected, values])
+    across, lower, upper, expected, line = np.insert([x, *parts], gaps(x, 0.15), np.nan, axis=1)
     if timeline.timed:
-        panel.line(across, line, inks.DATA, "Values")
+        ax.plot(across, line, zorder=2.1, **style.LINE)
     else:
-        panel.dots(x[~flagged], values[~flagged], inks.DOT, "Values")
-    panel.dots(x[flagged & ~own], values[flagged & ~own], inks.CROWDED_OUTLIER)
-    panel.dots(x[own], values[own], _flag_ink(int(own.sum())))
-    panel.label(x[at_peak], values[at_peak], number(values[at_peak]))
-    panel.note_off_scale(panel.y, values.min(), values.max())
-    return panel
+        scatter(ax, x[~flagged], values[~flagged], style.DOT)
+    if not np.isnan(expected).all():
+        ax.plot(across, expected, label="Expected", **style.GUIDE)
+    if bounded.any():
+        band = style.tint(style.BLUE, 0.15)
+        ax.fill_between(across, lower, upper, color=band, lw=0, label="Expected range", zorder=0.45)
+    marked = flagged.copy()
+    if timeline.timed and own.sum() > _MOST_MARKED:
+        colour, at = style.GRADE_COLOURS[grades[peak] or "fault"], np.flatnonzero(own)
+        shade(ax, x[at[0]], x[at[-1]], colour)
+        ax.plot(x, np.where(own, parts[-1], np.nan), color=colour, linewidth=1.5, zorder=2.2)
+        marked[at[1:-1]] = False
+    scatter_grades(ax, x[marked], values[marked], grades[marked])
+    label_points(ax, [(x[peak], values[peak], number(values[peak]))], (x, values))
+    figure.notes += off_scale_note(ax.get_ylim(), values)
+    return figure.arrange()
 
 
-def of_points(close_up: CloseUp, own_rows: Ints, flagged_rows: Ints, cloud: Cloud | None) -> Panel:
+def point_close_up(
+    close_up: CloseUp, episode: Findings, flags: Findings, cloud: Cloud | None
+) -> ReportFigure:
     """A jump on its stretch of track, and any other point among the good ones nearest to it."""
     at_peak = int(np.argmax(close_up.rows == close_up.peak))
-    peak = close_up.values[at_peak]
+    peak, grades = close_up.values[at_peak], _grades(close_up, flags)
     on_track = close_up.cause == "too_fast"
     if on_track:
         others = close_up.values[max(0, at_peak - _FIXES) : at_peak + _FIXES + 1]
     elif cloud and len(cloud.x):
         others = _neighbourhood(cloud, peak)
     else:
-        others = close_up.values[~np.isin(close_up.rows, flagged_rows)]
-    own = close_up.values[np.isin(close_up.rows, own_rows)]
-    (lon, lat), flags = ((around(it[:, 0], peak[0]), it[:, 1]) for it in (others, own))
-    panel = map_panel(np.append(lon, flags[0]), np.append(lat, flags[1]), aspect=0.42)
+        others = close_up.values[grades == ""]
+    own = np.isin(close_up.rows, episode.row)
+    places = np.vstack([close_up.values[own], others])
+    places[:, 0] = wrap_longitude(places[:, 0], peak[0])
+    figure = ReportFigure()
+    ax = add_map(figure, places, aspect=0.55)
+    (lon, lat), (other_lon, other_lat) = (part.T for part in np.split(places, [own.sum()]))
     if on_track:
-        panel.line(lon, lat, inks.DATA, "Track")
-    panel.dots(lon, lat, inks.DOT, "Other points")
-    panel.dots(*flags, _flag_ink(len(own)), "Outlier")
-    return panel
+        ax.plot(other_lon, other_lat, label="Track", **style.LINE)
+    scatter(ax, other_lon, other_lat, style.DOT, "Other points")
+    scatter_grades(ax, lon, lat, grades[own])
+    return figure.arrange()
+
+
+def _grades(close_up: CloseUp, flags: Findings) -> Texts:
+    """Each reading's worst grade, or an empty text."""
+    grades = np.full(len(close_up.rows), "", object)
+    for grade in style.GRADES:
+        grades[np.isin(close_up.rows, flags.row[flags.grade == grade])] = grade
+    return grades
 
 
 def _neighbourhood(cloud: Cloud, place: Floats) -> Floats:
     """The nearest points, and enough of those behind them to show the cloud's shape."""
-    away = np.hypot(around(cloud.x, place[0]) - place[0], cloud.y - place[1])
+    away = np.hypot(wrap_longitude(cloud.x, place[0]) - place[0], cloud.y - place[1])
     nearest, rest = np.split(np.argsort(away), [_NEIGHBOURS])
     behind = rest[away[rest] <= 3 * away[nearest[-1]]]
     shown = np.append(nearest, behind[:: len(behind) // (3 * _NEIGHBOURS) + 1])
     return np.column_stack([cloud.x[shown], cloud.y[shown]])
 
 
-def _flag_ink(count: int) -> inks.Ink:
-    return inks.OUTLIER if count < 15 else inks.CROWDED_OUTLIER
-
-
-def _scale(values: Floats, flagged: Mask, lower: Floats, upper: Floats, name: str) -> axes.Axis:
-    """The good readings, and as much of the band and the flags as leaves those readable."""
-    low, high = Distribution.of(values if flagged.all() else values[~flagged]).bulk()
-    for others, times in ((np.append(lower, upper), 3), (values[flagged], 6)):
-        reach = times * (high - low) or np.inf
-        near = others[np.isfinite(others) & (others >= low - reach) & (others <= high + reach)]
-        low, high = near.min(initial=low), near.max(initial=high)
-    return axes.linear(low, high, name, pad=0.08)
+def _value_range(values: Floats, own: Mask, flagged: Mask, bounds: Floats) -> Span:
+    """The whole episode and the good readings, and the bounds and other flags that lie near."""
+    good = Distribution.of(values if flagged.all() else values[~flagged]).bulk()
+    low, high = values[own].min(initial=good[0]), values[own].max(initial=good[1])
+    others, reach = np.append(bounds, values), high - low or np.inf
+    near = others[np.isfinite(others) & (others >= low - reach) & (others <= high + reach)]
+    return near.min(initial=low), near.max(initial=high)

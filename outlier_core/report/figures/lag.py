@@ -1,36 +1,43 @@
 """Each value against a later one. A smooth series lies along the diagonal, and a spike off it."""
 
-from collections.abc import Iterator
-
 import numpy as np
+from matplotlib.axes import Axes
 
 from ...model.wording import counted, shorten
-from ..charts import axes, inks
-from ..charts.panel import Figure, Panel
 from ..profile.cloud import Cloud
 from ..profile.columns import ColumnProfile
+from . import style
+from .axes import number_axis
+from .figure import ReportFigure
+from .marks import off_scale_note, scatter, scatter_cloud
+
+_MOST_DOTS = 600
+_CELLS = 80, 40
 
 
-def lag_plot(column: ColumnProfile, lag: int) -> Iterator[Figure]:
-    if not column.detail or not len(column.detail.lagged.x):
-        return
-    span, flags = column.before.bulk(), column.detail.lagged_flags
-    later = f"{shorten(column.name, 30)}, {counted(lag, 'row')} later"
-    panel = Panel(axes.linear(*span, column.name), axes.linear(*span, later))
-    panel.line(span, span, inks.GUIDE)
-    draw_cloud(panel, column.detail.lagged, "Pair")
-    panel.dots(flags.x, flags.y, inks.outlier(len(flags.x) * 4), "Pair with an outlier")
-    panel.note_off_scale(panel.y, *column.before.values[[0, -1]])
-    caption = "A smooth series lies along the diagonal, and a spike far from it."
-    yield Figure("lag", column.name, f"{shorten(column.name)}: lag plot", [panel], caption)
+def lag_plot(column: ColumnProfile, lag: int) -> ReportFigure:
+    assert column.detail
+    span, pairs, flags = column.before.bulk(), column.detail.lagged, column.detail.lagged_flags
+    figure = ReportFigure(f"{shorten(column.name)}: lag plot")
+    ax = figure.add_panel()
+    number_axis(ax.xaxis, span, column.name)
+    number_axis(ax.yaxis, span, f"{counted(lag, 'row')} later")
+    if len(pairs.x) <= _MOST_DOTS:
+        scatter_cloud(ax, pairs, "Pair")
+    else:
+        scatter_cloud(ax, _binned(ax, pairs), "Pair", marker="s", ms=4)
+    ax.plot(ax.get_xlim(), ax.get_ylim(), zorder=2.6, **style.GUIDE)
+    scatter(ax, flags.x, flags.y, style.FLAGGED, "Pair with an outlier")
+    figure.notes += off_scale_note(ax.get_ylim(), column.before.values)
+    figure.notes.append("A smooth series lies along the diagonal, and a spike far from it.")
+    return figure.arrange()
 
 
-def draw_cloud(panel: Panel, cloud: Cloud, name: str) -> None:
-    """Darker where a dot stands for many points."""
-    if not len(cloud.x):
-        return
-    usual, many = np.quantile(cloud.counts, [0.5, 0.85])
-    tier = np.searchsorted([usual, many], cloud.counts) + (many == 1)
-    for at, ink in enumerate((inks.SPARSE, inks.DOT, inks.DENSE)):
-        panel.dots(cloud.x[tier == at], cloud.y[tier == at], ink)
-    panel.legend[name] = "dots", inks.DOT
+def _binned(ax: Axes, cloud: Cloud) -> Cloud:
+    """A large cloud on a grid, where its density shows and its file is a third of the size."""
+    low, high = ax.get_xlim()
+    steps = (high - low) / np.array(_CELLS)
+    cells = np.floor((np.column_stack([cloud.x, cloud.y]) - low) / steps).clip(-1, _CELLS)
+    _, first, cell = np.unique(cells @ [_CELLS[1] + 2, 1], return_index=True, return_inverse=True)
+    x, y = (low + (cells[first] + 0.5) * steps).T
+    return Cloud(x, y, np.bincount(cell, cloud.counts).astype(np.int64))

@@ -1,112 +1,106 @@
 """Points at true aspect, with a scale bar: zoomed to the bulk, and all of them beside it."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import Counter
 
 import numpy as np
-import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from ...model.arrays import Floats
+from ...model.finding import Findings
 from ...model.wording import counted, number, shorten
-from ..charts import axes, inks
-from ..charts.panel import Figure, Panel
-from ..profile.cloud import Span
-from ..profile.points import PointProfile, around
-from .lag import draw_cloud
+from ..points import flagged_points
+from ..profile.points import PointProfile, wrap_longitude
+from . import style
+from .axes import set_label
+from .figure import ReportFigure
+from .marks import label_points, scatter, scatter_cloud, scatter_grades
 
 _KM_A_DEGREE = 111.195
 _LEAST_DEGREES = 0.0005
 
 
-def before_and_after(points: PointProfile, findings: pd.DataFrame) -> Iterator[Figure]:
-    if not len(points.before.x):
-        return
-    lon, lat = points.before.bulk()
-    centre = sum(lon) / 2
-    flags = flagged_points(findings, points.columns)
-    flags = flags.assign(lon=around(flags["lon"], centre), new_lon=around(flags["new_lon"], centre))
-    placed = flags.loc[flags["lon"].notna() & (flags["lat"].abs() <= 90)]
-    reach = max(lon[1] - lon[0], lat[1] - lat[0]) / 4
-    near = placed.loc[
-        placed["lon"].between(lon[0] - reach, lon[1] + reach)
-        & placed["lat"].between(lat[0] - reach, lat[1] + reach)
-    ]
-    zoom = np.append(near["lon"], lon), np.append(near["lat"], lat)
-    before = map_panel(*zoom, "Before" if points.changed else "")
-    draw_cloud(before, points.before, "Point")
-    _mark_flags(before, placed)
-    panels = [before]
+def point_map(points: PointProfile, findings: Findings) -> ReportFigure:
+    bulk = np.array(points.before.bulk()).T  # its south-west and north-east corners
+    centre = bulk.mean(axis=0)
+    flags, places, new_places = flagged_points(findings, points.columns)
+    for own in (places, new_places):
+        own[:, 0] = wrap_longitude(own[:, 0], centre[0])
+    on_earth = ~np.isnan(places[:, 0]) & (np.abs(places[:, 1]) <= 90)
+    flags, places = flags[on_earth], places[on_earth]
+    reach = np.ptp(bulk, axis=0).max() / 4
+    near = ((places >= bulk[0] - reach) & (places <= bulk[1] + reach)).all(axis=1)
+    zoom = np.vstack([bulk, places[near]])
+
+    figure = ReportFigure(f"{shorten(points.name)}: map")
+    before = add_map(figure, zoom)
+    scatter_cloud(before, points.before, "Point")
+    scatter_grades(before, places[:, 0], places[:, 1], flags.grade)
+    titles = ["Before" if points.changed else "Zoom"]
     if points.changed:
-        after = map_panel(*zoom, "After")
-        draw_cloud(after, points.after, "Point")
-        _mark_flags(after, placed.loc[placed["action"].isin(["flag", "accepted"])])
-        ink = inks.repaired(flags["new_lat"].nunique())
-        after.dots(flags["new_lon"], flags["new_lat"], ink, "New place")
-        panels.append(after)
-    x, y = np.append(points.before.x, placed["lon"]), np.append(points.before.y, placed["lat"])
-    if any(mark.is_arrow for mark in before.marks):
-        before.notes.append("Arrows mark points off this map.")
-        overview = map_panel(x, y, "Overview", before.aspect)
-        draw_cloud(overview, points.before, "Point")
-        _mark_flags(overview, placed)
-        corners = np.array([[before.x.low, before.x.high], [before.y.low, before.y.high]])
-        overview.line(corners[0, [0, 1, 1, 0, 0]], corners[1, [0, 0, 1, 1, 0]], inks.GUIDE, "Zoom")
-        if np.ptp(overview.x.place(corners[0])) < 0.05:
-            overview.label(centre, sum(lat) / 2, "Most points")
-        for (east, north), count in placed[["lon", "lat"]].value_counts().head(3).items():
-            if count > 1:
-                overview.label(east, north, counted(count, "outlier"))
-        panels.append(overview)
-    lost = len(flags) - len(placed)
-    caption = f"Not shown: {counted(lost, 'point')} with invalid coordinates." if lost else ""
-    yield Figure("map", points.name, f"{shorten(points.name)}: map", panels, caption)
+        after, kept = add_map(figure, zoom), ~flags.is_changed
+        scatter_cloud(after, points.after, "Point")
+        scatter_grades(after, places[kept, 0], places[kept, 1], flags.grade[kept])
+        scatter(after, new_places[:, 0], new_places[:, 1], style.NEW_VALUE, "New place")
+        titles.append("After")
+
+    everything = np.vstack([np.column_stack([points.before.x, points.before.y]), places])
+    corners = np.array([before.get_xlim(), before.get_ylim()]).T
+    if ((everything < corners[0]) | (everything > corners[1])).any():
+        figure.notes.append("Arrows mark points off the map.")
+        titles.append("Overview")
+        repeated = Counter(map(tuple, places[flags.is_outlier].tolist())).most_common(3)
+        labels = [(x, y, counted(count, "outlier")) for (x, y), count in repeated if count > 1]
+        if np.ptp(corners[:, 0]) < 0.05 * np.ptp(everything, axis=0).max():
+            labels.insert(0, (centre[0], centre[1], "Most points"))
+        overview = add_map(figure, everything, before.get_box_aspect(), labels)
+        scatter_cloud(overview, points.before, "Point")
+        scatter_grades(overview, places[:, 0], places[:, 1], flags.grade)
+        x, y = corners[[0, 1, 1, 0, 0], 0], corners[[0, 0, 1, 1, 0], 1]
+        overview.plot(x, y, label="Zoom", **style.GUIDE)
+    if lost := int(np.count_nonzero(~on_earth)):
+        figure.notes.append(f"Not shown: {counted(lost, 'point')} with invalid coordinates.")
+    figure.wide = len(titles) > 1
+    for ax, title in zip(figure.axes, titles, strict=True):
+        ax.title.set_text(title if figure.wide else "")
+    return figure.arrange()
 
 
-def flagged_points(findings: pd.DataFrame, columns: tuple[str, str]) -> pd.DataFrame:
-    """By row: lon, lat, new_lon, new_lat and action, from the two findings that a point has."""
-    halves = [
-        findings.loc[
-            (findings["column"] == column) & findings["row"].notna(),
-            ["row", "value", "new_value", "action"],
-        ]
-        .drop_duplicates("row")
-        .set_index("row")
-        .rename(columns={"value": axis, "new_value": f"new_{axis}"})
-        for axis, column in zip(("lon", "lat"), columns, strict=True)
-    ]
-    return halves[0].join(halves[1].drop(columns="action"), how="outer")
-
-
-def map_panel(lon: Floats, lat: Floats, title: str = "", aspect: float | None = None) -> Panel:
+def add_map(
+    figure: ReportFigure,
+    places: Floats,
+    aspect: float | None = None,
+    labels: list[tuple[float, float, str]] | None = None,
+) -> Axes:
     """An empty map that holds these places, on which a kilometre is as long north as east."""
-    middle = (lon.min() + lon.max()) / 2, (lat.min() + lat.max()) / 2
-    squeeze = max(math.cos(math.radians(middle[1])), 0.02)
-    wide, tall = np.ptp(lon) * squeeze, np.ptp(lat)
-    aspect = aspect or float(np.clip(tall / (wide or 1), 0.6, 1))
-    width = max(wide * 1.15, tall / aspect * 1.3, _LEAST_DEGREES)
-    x = _degrees((middle[0] - width / squeeze / 2, middle[0] + width / squeeze / 2), "Longitude", 4)
-    # Off centre, to leave room for the scale bar.
-    south, north = middle[1] - width * aspect * 0.56, middle[1] + width * aspect * 0.44
-    y = _degrees((south, north), "Latitude", 6)
-    y = replace(y, ticks={at: text for at, text in y.ticks.items() if abs(at) <= 90})
-    panel = Panel(x, y, title, aspect)
-    km = axes.round_step(width * _KM_A_DEGREE / 10)
-    start, level = x.low + (x.high - x.low) * 0.03, y.low + (y.high - y.low) * 0.07
-    end = start + km / _KM_A_DEGREE / squeeze
-    panel.line([start, end], [level, level], inks.MEDIAN)
-    panel.label(end, level, f"{number(km)} km" if km >= 1 else f"{number(km * 1000)} m")
-    return panel
+    (lon, lat), (wide, tall) = (places.min(axis=0) + places.max(axis=0)) / 2, np.ptp(places, axis=0)
+    cosine = max(math.cos(math.radians(lat)), 0.02)
+    aspect = aspect or float(np.clip(tall / (wide * cosine or 1), 0.6, 1))
+    width = max(wide * cosine * 1.15, tall / aspect * 1.3, _LEAST_DEGREES)
+    west, degrees = lon - width / cosine / 2, width / cosine
+    south = lat - width * aspect * 0.56  # off centre, to leave room for the scale bar
+    ax = figure.add_panel()
+    ax.set(xlim=(west, west + degrees), ylim=(south, south + width * aspect), box_aspect=aspect)
+    for axis, label, spell in ((ax.xaxis, "Longitude", _east), (ax.yaxis, "Latitude", _north)):
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 3, 6, 9] if width > 90 else [1, 2, 5]))
+        axis.set_major_formatter(FuncFormatter(spell))
+        set_label(axis, label)
+
+    least = width * _KM_A_DEGREE / 10
+    unit = 10.0 ** math.floor(math.log10(least))
+    km = next(unit * times for times in (1, 2, 5, 10) if unit * times >= least)
+    start, level = west + degrees * 0.03, south + width * aspect * 0.07
+    end = start + km / _KM_A_DEGREE / cosine
+    ax.plot([start, end], [level, level], zorder=3, **style.MEDIAN)
+    length = f"{number(km)} km" if km >= 1 else f"{number(km * 1000)} m"
+    label_points(ax, [(end, level, length), *(labels or [])])
+    return ax
 
 
-def _degrees(span: Span, label: str, most: int) -> axes.Axis:
-    least = (span[1] - span[0]) / most
-    step = next((s for s in (30, 45, 90, 180) if 20 < least <= s), axes.round_step(least))
-    ticks = axes.ticks(*span, step, lambda at: f"{number(float(around(np.array(at), 0)), 9)}°")
-    return axes.Axis(*span, label, ticks)
+def _east(lon: float, position: int | None) -> str:
+    return f"{number(round(float(wrap_longitude(np.array(lon), 0)), 9), 9)}°"
 
 
-def _mark_flags(panel: Panel, flags: pd.DataFrame) -> None:
-    accepted, others = (flags.loc[(flags["action"] == "accepted") == it] for it in (True, False))
-    panel.dots(accepted["lon"], accepted["lat"], inks.ACCEPTED, "Accepted")
-    panel.dots(others["lon"], others["lat"], inks.outlier(others["lat"].nunique()), "Outlier")
+def _north(lat: float, position: int | None) -> str:
+    return f"{number(round(lat, 9), 9)}°" if abs(lat) <= 90 else ""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from .trace import positions
 _CANDIDATES = 600
 _PER_CAUSE = 10
 _CONTEXT = 36
-_MOST_ROWS = 200
+_MOST_ROWS = 300
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def close_ups(trial: Trial, table: Table) -> list[CloseUp]:
     by_row = np.argsort(peaks)
     causes = np.empty(len(peaks), object)
     causes[by_row] = list(verdict.explain(peaks[by_row]).causes)
-    chosen = _first_of_each(causes)
+    chosen = _limited_per_cause(causes)
     windows = [_window(trial, first[run], last[run], peaks[run]) for run in chosen]
     needed = distinct(*windows)
     band = verdict.band(needed)
@@ -60,7 +61,7 @@ def close_ups(trial: Trial, table: Table) -> list[CloseUp]:
 
 def strongest(close_ups: Iterable[CloseUp]) -> list[CloseUp]:
     ranked = sorted(close_ups, key=lambda close_up: -close_up.strength)
-    return [ranked[at] for at in _first_of_each(close_up.cause for close_up in ranked)]
+    return [ranked[at] for at in _limited_per_cause(close_up.cause for close_up in ranked)]
 
 
 def strength(score: Floats) -> Floats:
@@ -68,7 +69,7 @@ def strength(score: Floats) -> Floats:
     return np.where(np.isnan(score), np.inf, np.abs(score))
 
 
-def _first_of_each(causes: Iterable[str]) -> list[int]:
+def _limited_per_cause(causes: Iterable[str]) -> list[int]:
     seen: Counter[str] = Counter()
     chosen = []
     for at, cause in enumerate(causes):
@@ -99,4 +100,12 @@ def _window(trial: Trial, first: int, last: int, peak: int) -> Ints:
     context = max(_CONTEXT, (last - first) // 2)
     start = max(first - context, trial.readings.offsets[group])
     stop = min(last + context + 1, trial.readings.offsets[group + 1])
-    return distinct(np.arange(start, stop, (stop - start) // _MOST_ROWS + 1), [first, peak, last])
+    if stop - start <= _MOST_ROWS:
+        return np.arange(start, stop)
+    # A long window keeps the lowest and highest reading of each part, and of the run itself.
+    values = trial.readings.values.reshape(len(trial.readings), -1)[:, 0]
+    edges = distinct(np.linspace(start, stop, _MOST_ROWS // 2).astype(np.int64), [first, last + 1])
+    extremes = [
+        a + pick(values[a:b]) for a, b in pairwise(edges) for pick in (np.argmin, np.argmax)
+    ]
+    return distinct(np.array(extremes), [first, peak, last])

@@ -24,8 +24,8 @@ class Distribution:
     ranks: Ints
     """Each value's place among all of them, from 0."""
     mean: float = math.nan
-    squares: float = 0.0
-    """The sum of squared deviations from the mean."""
+    sum_of_squares: float = 0.0
+    """Of the deviations from the mean."""
 
     @classmethod
     def of(cls, values: Floats) -> "Distribution":
@@ -54,7 +54,7 @@ class Distribution:
     @property
     def deviation(self) -> float:
         """The sample standard deviation."""
-        return math.sqrt(self.squares / (self.count - 1)) if self.count > 1 else math.nan
+        return math.sqrt(self.sum_of_squares / (self.count - 1)) if self.count > 1 else math.nan
 
     def quantile(self, q: float) -> float:
         """Linearly interpolated, and NaN if there are no values."""
@@ -140,5 +140,5 @@ def _merge_pair(a: Distribution, b: Distribution) -> Distribution:
         value_at(ranks),
         ranks,
         a.mean + shift * b.count / count,
-        a.squares + b.squares + shift * shift * a.count * b.count / count,
+        a.sum_of_squares + b.sum_of_squares + shift * shift * a.count * b.count / count,
     )

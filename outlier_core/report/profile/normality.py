@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model.arrays import Floats
+from ...model.wording import number
 from .distribution import Distribution
 
 _FEWEST = 5
@@ -23,6 +24,11 @@ class Normality:
     @property
     def rejected(self) -> bool:
         return self.p_value < 0.05
+
+    @property
+    def p_text(self) -> str:
+        p = self.p_value
+        return "p ≤ 0.001" if p <= 0.001 else "p > 0.1" if p > 0.1 else f"p = {number(p, 2)}"
 
 
 def lilliefors(summary: Distribution, ordered: Floats | None = None) -> Normality | None:

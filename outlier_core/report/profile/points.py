@@ -67,11 +67,11 @@ def unwrapped(lon: Floats) -> Floats:
     """Longitudes from −180 or from 0, whichever keeps them together."""
     if not len(lon) or np.ptp(lon) < 180:
         return lon
-    atlantic, pacific = around(lon, 0), around(lon, 180)
+    atlantic, pacific = wrap_longitude(lon, 0), wrap_longitude(lon, 180)
     return pacific if np.ptp(pacific) < 0.75 * np.ptp(atlantic) else atlantic
 
 
-def around(lon: Floats, centre: float) -> Floats:
+def wrap_longitude(lon: Floats, centre: float) -> Floats:
     """The same meridians, numbered within 180 degrees of the centre."""
     return lon - 360 * np.round((lon - centre) / 360)
 

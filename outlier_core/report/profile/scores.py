@@ -49,7 +49,7 @@ def profile_scores(trial: Trial, table: Table, dataset: Dataset) -> ScoreProfile
         Trace.of(table, trial.rows, score, leave_out=verdict.flagged),
         Trace.of(table, trial.table_rows(flags), score[flags]),
         steps(trial, table),
-        close_ups(trial, table),
+        [] if report.figures == [] else close_ups(trial, table),
     )
 
 

@@ -42,10 +42,14 @@ class Profile:
         """Of a measured column's readings, before cleaning."""
         return self.columns[column].before
 
-    def detailed(self, report: Report) -> list[ColumnProfile]:
+    def scores_of(self, columns: tuple[str, ...]) -> list[ScoreProfile]:
+        """Of each detector that gave these columns any finite score."""
+        return [one for one in self.scores if one.columns == columns and one.distribution.count]
+
+    def drawn_columns(self, report: Report) -> list[ColumnProfile]:
         """The columns that get figures, worst first."""
         outliers = {name: c.outliers for name, c in self.columns.items() if c.before.count}
-        return [self.columns[name] for name in _leading(outliers, report)]
+        return [self.columns[name] for name in _columns_to_draw(outliers, report)]
 
 
 def profile_table(
@@ -61,7 +65,7 @@ def profile_table(
     flagged = {name: outliers(name) for name in dataset.columns or []}
     read = {n: len(r) for n, r in flagged.items() if not np.isnan(table.columns[n].values).all()}
     # A partition cannot know which columns will be the worst of the whole table.
-    detailed = flagged if table.source_rows is not None else _leading(read, dataset.report)
+    detailed = flagged if table.source_rows is not None else _columns_to_draw(read, dataset.report)
     return Profile(
         table.size,
         table.time is not None,
@@ -84,9 +88,9 @@ def merge_profiles(parts: list[Profile]) -> Profile:
     if len(parts) == 1:
         return parts[0]
     spans = [part.span for part in parts if part.span]
-    columns = _alike((c for part in parts for c in part.columns.values()), lambda c: c.name)
-    points = _alike((p for part in parts for p in part.points), lambda p: p.columns)
-    scores = _alike((s for part in parts for s in part.scores), lambda s: (s.name, s.columns))
+    columns = _grouped_by((c for part in parts for c in part.columns.values()), lambda c: c.name)
+    points = _grouped_by((p for part in parts for p in part.points), lambda p: p.columns)
+    scores = _grouped_by((s for part in parts for s in part.scores), lambda s: (s.name, s.columns))
     return Profile(
         sum(part.rows for part in parts),
         parts[0].timed,
@@ -100,7 +104,7 @@ def merge_profiles(parts: list[Profile]) -> Profile:
     )
 
 
-def _leading(outliers: dict[str, int], report: Report) -> list[str]:
+def _columns_to_draw(outliers: dict[str, int], report: Report) -> list[str]:
     ranked = sorted(outliers, key=lambda name: -outliers[name])
     if report.columns is None:
         return ranked[: report.max_columns]
@@ -119,7 +123,7 @@ def _span(table: Table) -> tuple[int, int] | None:
     return usual_span(time) if len(time) else None
 
 
-def _alike(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+def _grouped_by(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
     found: dict[Hashable, list[T]] = {}
     for item in items:
         found.setdefault(key(item), []).append(item)

@@ -7,10 +7,7 @@ import numpy as np
 from ...config.dataset import Dataset
 from ...model.finding import Findings, among, firsts, turns
 from ...model.wording import caused, group_name, listed, period, shorten
-from ..charts.panel import Panel
-from ..figures import closeups
-from ..figures.timeline import Timeline
-from ..profile.points import PointProfile
+from ..picture import Picture
 from ..profile.table import Profile
 from .causes import ACTIONS, noun_for
 from .paste import accept_line
@@ -32,7 +29,7 @@ class Episode:
     new: bool
     accept: str | None
     link: str | None
-    close_up: Panel | None
+    close_up: Picture | None
 
 
 def episodes(findings: Findings, profile: Profile, dataset: Dataset) -> tuple[list[Episode], int]:
@@ -48,20 +45,20 @@ def episodes(findings: Findings, profile: Profile, dataset: Dataset) -> tuple[li
     order = np.argsort(turns(peaks.subject, peaks.cause), kind="stable")
     chosen = np.concatenate([np.sort(order[:_WITH_CLOSE_UP]), np.sort(order[_WITH_CLOSE_UP:_MOST])])
     found = [
-        _episode(flags[flags.episode == episode], flags, profile, dataset, at < _WITH_CLOSE_UP)
+        _episode(flags[flags.episode == episode], findings, profile, dataset, at < _WITH_CLOSE_UP)
         for at, episode in enumerate(peaks.episode[chosen])
     ]
     return found, len(peaks)
 
 
 def _episode(
-    own: Findings, flags: Findings, profile: Profile, dataset: Dataset, drawn: bool
+    own: Findings, findings: Findings, profile: Profile, dataset: Dataset, drawn: bool
 ) -> Episode:
     subject, times = own.subject[0], own.stamps.dropna()
-    points = next((p for p in profile.points if p.name == subject), None)
+    when = period(times.min(), times.max()) if len(times) else f"Row {own.row[0]:,}"
     group = f"{shorten(' / '.join(dataset.group_by))} {group_name(own.group[0])}"
     return Episode(
-        period(times.min(), times.max()) if len(times) else f"Row {own.row[0]:,}",
+        when,
         listed(list(dict.fromkeys(own.subject)), 4),
         group if dataset.group_by else "",
         caused(len(firsts(own.subject, own.row)), noun_for(subject, dataset), own.cause[0]),
@@ -72,27 +69,25 @@ def _episode(
         bool(own.is_new.any()),
         accept_line(own, dataset) if own.is_reading.any() else None,
         map_links(own[:1], own, dataset)[0],
-        _close_up(own[own.subject == subject], flags, profile, points) if drawn else None,
+        _close_up(own[own.subject == subject], findings, profile, when) if drawn else None,
     )
 
 
-def _close_up(
-    own: Findings, flags: Findings, profile: Profile, points: PointProfile | None
-) -> Panel | None:
-    subject, rows = own.subject[0], own.row
+def _close_up(own: Findings, findings: Findings, profile: Profile, when: str) -> Picture | None:
+    """None for sentinels and invalid cells, which no detector has judged."""
+    subject = own.subject[0]
     views = (
-        (scores, close_up)
+        (close_up, scores.columns)
         for detector in dict.fromkeys(own.detector)
         for scores in profile.scores
         if (scores.name, scores.subject) == (detector, subject)
         for close_up in scores.close_ups
-        if close_up.peak in rows
+        if close_up.peak in own.row
     )
-    for scores, close_up in views:
-        flagged = flags.row[flags.subject == subject]
-        if points:
-            # The cloud pools all groups, and each is judged on its own.
-            cloud = points.before if profile.group_count == 1 else None
-            return closeups.of_points(close_up, rows, flagged, cloud)
-        return closeups.of_values(close_up, scores.columns, rows, flagged, Timeline.of(profile))
-    return None
+    if not (view := next(views, None)):
+        return None
+    from ..figures.dispatch import draw_close_up  # imports matplotlib
+    from ..figures.images import rasterize, to_picture
+
+    figure = draw_close_up(*view, own, findings, profile)
+    return to_picture(figure, rasterize(figure), f"Close-up of {shorten(subject)}, {when}")

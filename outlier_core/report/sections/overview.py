@@ -8,8 +8,8 @@ import pandas as pd
 from ...model.arrays import NO_TIME
 from ...model.finding import Findings, firsts
 from ...model.wording import group_name
-from ..figures.timeline import Timeline
 from ..profile.table import Profile
+from ..timeline import Timeline
 
 _CELLS, _SHADES = 48, 4
 _FEWEST, _MOST = 3, 16
@@ -61,11 +61,11 @@ def _heat_map(
     worst = sorted((item for item in items if item[2]), key=lambda item: -item[2])[:_MOST]
     flags = flags[firsts(getattr(flags, by), flags.row)]
     line = pd.Index([item[0] for item in worst], dtype=object).get_indexer(getattr(flags, by))
-    at = flags.time if profile.timed else flags.row
+    at = timeline.positions(flags)
     shown = (line >= 0) & (at != NO_TIME)
     cell = ((at[shown] - first) / (last - first + 1) * _CELLS).astype(int).clip(0, _CELLS - 1)
     counts = np.bincount(line[shown] * _CELLS + cell, minlength=len(worst) * _CELLS)
     most = int(counts.max(initial=1))
     shades = np.ceil(np.log1p(counts) / np.log1p(most) * _SHADES).astype(int).reshape(-1, _CELLS)
     strips = [Strip(*item[1:], row) for item, row in zip(worst, shades.tolist(), strict=True)]
-    return HeatMap(by, total, strips, (timeline.spell(first), timeline.spell(last)), most)
+    return HeatMap(by, total, strips, (timeline.label(first), timeline.label(last)), most)

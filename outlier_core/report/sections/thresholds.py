@@ -9,9 +9,9 @@ from ...config.dataset import Dataset
 from ...model.arrays import distinct
 from ...model.finding import Findings, among, codes_of, firsts
 from ...model.wording import group_name, number, shorten
-from ..figures.timeline import Timeline
 from ..profile.steps import Candidate, merge_steps
 from ..profile.table import Profile
+from ..timeline import Timeline
 from .paste import detectors_line
 
 _MOST_SLIDERS, _MOST_PATTERNS, _EXAMPLES = 12, 12, 3
@@ -72,7 +72,7 @@ def _spelled(candidate: Candidate, timeline: Timeline, name_subject: bool) -> tu
     where = [
         shorten(candidate.subject.partition(", ")[0], 24) if name_subject else "",
         shorten(group_name(candidate.group), 24) if candidate.group else "",
-        timeline.spell(candidate.x),
+        timeline.label(candidate.x),
     ]
     values = ", ".join(
         number(value, 6 if len(candidate.values) > 1 else 5) for value in candidate.values[:3]
@@ -101,10 +101,10 @@ def disagreement(
     np.bitwise_or.at(votes, value, 1 << pd.Index(names).get_indexer(flags.detector))
     lost = np.bincount(value, won, len(leads)) == 0
     timeline, patterns = Timeline.of(profile), []
-    positions = (flags.time if profile.timed else flags.row)[leads]
+    positions = timeline.positions(flags)[leads]
     for pattern in distinct(votes).tolist():
         same = np.flatnonzero(votes == pattern)
-        examples = [timeline.spell(at) for at in positions[same[:_EXAMPLES]].tolist()]
+        examples = [timeline.label(at) for at in positions[same[:_EXAMPLES]].tolist()]
         chosen = [bool(pattern >> bit & 1) for bit in range(len(names))]
         patterns.append(Pattern(chosen, len(same), int(lost[same].sum()), examples))
     patterns.sort(key=lambda pattern: (-sum(pattern.voters), -pattern.values))
