@@ -133,6 +133,22 @@ def test_a_run_of_ten_thousand_rows_takes_at_most_400_kb(report):
     assert sum(path.stat().st_size for path in page.folder.rglob("*.*")) <= 400_000
 
 
+def test_datasets_draw_on_threads_in_a_new_process(project):
+    project.write(readings(spikes=[9]))
+    kinds = {"a": "series", "b": "map", "c": "boxen", "d": "lag"}
+    project.configure({n: {"time": "time", "report": {"figures": kinds[n]}} for n in kinds})
+    code = """
+import pathlib, sys
+from concurrent.futures import ThreadPoolExecutor
+from outlier_core.config.file import load_config
+from outlier_core.pipeline.run import run_dataset
+config = load_config(pathlib.Path(sys.argv[1]))
+runs = list(ThreadPoolExecutor(4).map(lambda name: run_dataset(config, name), "abcd"))
+assert [(run.error, len(run.paths.figures)) for run in runs] == [(None, n) for n in (1, 0, 1, 1)]
+"""
+    assert subprocess.run([sys.executable, "-c", code, project.config]).returncode == 0
+
+
 @pytest.mark.parametrize(("figures", "spikes"), [([], [9]), (["map"], [])])
 def test_a_run_that_draws_nothing_needs_no_matplotlib(project, figures, spikes):
     project.write(readings(spikes=spikes))

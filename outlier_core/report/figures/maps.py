@@ -54,7 +54,9 @@ def point_map(points: PointProfile, findings: Findings) -> ReportFigure:
         labels = [(x, y, counted(count, "outlier")) for (x, y), count in repeated if count > 1]
         if np.ptp(corners[:, 0]) < 0.05 * np.ptp(everything, axis=0).max():
             labels.insert(0, (centre[0], centre[1], "Most points"))
-        overview = add_map(figure, everything, before.get_box_aspect(), labels)
+        overview = add_map(
+            figure, np.vstack([everything, corners]), before.get_box_aspect(), labels
+        )
         scatter_cloud(overview, points.before, "Point")
         scatter_grades(overview, places[:, 0], places[:, 1], flags.grade)
         x, y = corners[[0, 1, 1, 0, 0], 0], corners[[0, 0, 1, 1, 0], 1]

@@ -33,7 +33,7 @@ THRESHOLD: Style = {"color": VERMILION, "linewidth": 1.1, "linestyle": "--"}
 DOT = _marker("o", 3.4, MID_BLUE, MID_BLUE)
 DENSITY = [_marker("o", 3.4, colour, colour) for colour in (LIGHT_BLUE, MID_BLUE, BLUE)]
 FLAGGED = _marker("o", 4.5, VERMILION, VERMILION)
-NEW_VALUE = _marker("P", 10, GREEN, "white", 0.9)
+NEW_VALUE = _marker("P", 9, GREEN, TEXT, 0.6)
 GRADES = {
     "event": _marker("s", 6.5, "white", PURPLE, 1.8),
     "suspect": _marker("D", 6, ORANGE, TEXT, 0.7),
