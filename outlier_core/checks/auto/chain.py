@@ -102,22 +102,22 @@ def _departures(column: Extremes, series: Series, cutoff: float) -> Flags:
     """A series may go anywhere by small steps, but for where no tail could reach."""
     readings, is_series = series.readings, series.baseline != NO_SERIES
     rows = column.beyond(LOWEST_CUTOFF * column.limit)
-    if readings.time is not None:
-        rows = column.leaps(rows)
-        unreachable = IMPOSSIBLE * (column.last / column.limit)[column.sides(rows)]
-        rows = rows[
-            ~is_series[readings.group_of(rows)] | (np.abs(column.scores(rows)) > unreachable)
-        ]
-    extremes = column.flags(distinct(rows, column.unlike_reference()), cutoff)
     if readings.time is None:
-        return extremes
+        return column.flags(distinct(rows, column.unlike_reference()), cutoff)
+    rows = column.leaps(rows)
+    is_impossible = (
+        np.abs(column.scores(rows)) > IMPOSSIBLE * (column.last / column.limit)[column.sides(rows)]
+    )
+    far = rows[is_impossible | ~is_series[readings.group_of(rows)]]
     short = spikes(series, cutoff)
-    stretches = [
-        noisy(series, cutoff),
+    found = [
+        noisy(series, rows[is_impossible], cutoff),
         offsets(series, short.rows, cutoff),
         incidents(series, cutoff),
+        short[is_series[readings.group_of(short.rows)]],
+        column.flags(distinct(far, column.unlike_reference()), cutoff),
     ]
-    return Flags.joined([*stretches, short[is_series[readings.group_of(short.rows)]], extremes])
+    return Flags.joined(found)
 
 
 def _fit(

@@ -44,15 +44,17 @@ class Extremes:
 
     @classmethod
     def of(cls, readings: Readings, is_series: Mask) -> "Extremes":
-        """A crowd beyond a gap is a second mode, unless the calendar brings it."""
+        """A crowd beyond a gap is a second mode, unless the calendar or one event brings it."""
         column = cls._of(readings, np.ones(len(is_series), bool))
         if readings.time is None or not (column.has_mode & ~is_series).any():
             return column
         rows = (strict := cls._of(readings, is_series)).beyond(strict.limit)
         recurs = recurrence(readings, rows, strict.scores(rows) > 0) != ""
+        lengths = np.diff(runs_of(rows, readings.offsets))
+        recurs |= np.repeat(lengths > LONGEST_BURST, lengths)
         offsets = np.searchsorted(rows, readings.offsets)
-        is_calendar = grouped.counts(recurs, offsets) > np.diff(offsets) / 2
-        return cls._of(readings, ~is_calendar) if is_calendar.any() else column
+        is_explained = grouped.counts(recurs, offsets) > np.diff(offsets) / 2
+        return cls._of(readings, is_series | ~is_explained) if is_explained.any() else column
 
     @classmethod
     def _of(cls, readings: Readings, allows_modes: Mask) -> "Extremes":

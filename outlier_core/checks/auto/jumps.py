@@ -39,7 +39,8 @@ class Jumps:
         limit = _STEP_LIMITS * np.minimum(series.limit[first - 1], series.limit[last])
         size = grouped.reduce(np.add, steps, edges)
         beside = series.residuals(np.array([first - 1, (last + 1) % len(readings)]))
-        is_sharp = (last - first < 2) & ((beside / size).max(axis=0) < 1 / 4)
+        climb = np.abs(size) + (beside * np.sign(size)).clip(0).sum(axis=0)
+        is_sharp = grouped.reduce(np.maximum, np.abs(steps), edges) > 0.6 * climb
         return cls(first, last, readings.group_of(first), size, limit, is_sharp)
 
     def like(self, heights: Floats, groups: Ints, weights: Floats) -> Floats:

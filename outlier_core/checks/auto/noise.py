@@ -17,9 +17,11 @@ _GRADUAL = 2
 """Noise that builds up needs to be so many times larger than noise that sets in at once."""
 
 
-def noisy(series: Series, cutoff: float) -> Flags:
+def noisy(series: Series, wild: Ints, cutoff: float) -> Flags:
+    """Steps to and from `wild` rows are no noise: the readings between them may be good."""
     readings = series.readings
     residuals = np.abs(series.residuals(slice(0, len(readings)))).astype(np.float32)
+    residuals[wild] = residuals[(wild + 1) % max(len(readings), 1)] = 0
     blocks = grouped.offsets_of(np.diff(readings.offsets) // _BLOCK)
     group = grouped.numbers(blocks)
     starts = readings.offsets[group] + grouped.places(blocks) * _BLOCK

@@ -140,7 +140,7 @@ def label_points(
 
 def off_scale_note(span: Span, values: Floats, panel: str = "") -> list[str]:
     """A sentence for the caption, if any of the values lies outside the span."""
-    lowest, highest = np.nanmin(values), np.nanmax(values)
+    lowest, highest = float(np.nanmin(values)), float(np.nanmax(values))
     ends = [f"down to {number(lowest)}"] * bool(lowest < span[0])
     ends += [f"up to {number(highest)}"] * bool(highest > span[1])
     lead = f"{panel}: arrows" if panel else "Arrows"
