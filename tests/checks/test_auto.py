@@ -145,6 +145,8 @@ def test_a_reason_agrees_with_the_numbers_beside_it(shape, decimals, every, sens
         elif it.cause == "extreme" and it.lower < it.upper:
             value, usual, bound = numbers
             assert min(value, usual) < bound < max(value, usual)
+        elif "collapse" in it.reason:
+            assert numbers[1] > numbers[3] > numbers[2]
         elif it.cause == "offset":
             assert numbers[0] > numbers[-1]
         elif it.cause == "stuck" or "a step" in it.reason:

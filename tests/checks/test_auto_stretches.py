@@ -97,6 +97,13 @@ def test_a_running_total_that_drops_out(judge, rng):
     assert faults(judge(total, every="h")) == list(range(400, 448))
 
 
+def test_a_probe_that_slowly_runs_dry(judge, warmth):
+    dry = np.interp(T, [2000, 2100, 2300, 2400], [1, 0.05, 0.05, 1])
+    found = judge((350 + warmth) * dry, every="h")
+    assert set(range(2060, 2340)) <= set(found.row) <= set(range(2000, 2400))
+    assert set(found.grade) == {"suspect"}
+
+
 def test_sudden_noise(judge, warmth, rng):
     warmth[2000:2300] += rng.normal(0, 5, 300)
     found = judge(warmth, every="h")

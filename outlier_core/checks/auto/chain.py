@@ -13,6 +13,7 @@ from ...stats.readings import Band, Readings
 from ..base import Explanation
 from ..numbers.sentinels import find_sentinels
 from ..scoring import Fit
+from .collapses import collapses
 from .evidence import weighed
 from .extremes import IMPOSSIBLE, Extremes
 from .flags import CERTAIN, CUTOFFS, LOWEST_CUTOFF, Flags
@@ -116,6 +117,7 @@ def _departures(column: Extremes, series: Series, cutoff: float) -> Flags:
         incidents(series, cutoff),
         short[is_series[readings.group_of(short.rows)]],
         column.flags(distinct(far, column.unlike_reference()), cutoff),
+        collapses(column, is_series, cutoff),
     ]
     return Flags.joined(found)
 

@@ -35,6 +35,8 @@ class Extremes:
 
     readings: Readings
     median: Floats
+    spread: Floats
+    """The interquartile range."""
     last: Floats
     limit: Floats
     plain: Floats
@@ -60,7 +62,9 @@ class Extremes:
     def _of(cls, readings: Readings, allows_modes: Mask) -> "Extremes":
         values, offsets = grouped.select(readings.values, readings.offsets, readings.learn)
         ordered, sizes = grouped.sort(values, offsets), np.diff(offsets)
-        lowest, median, highest = (grouped.quantile(ordered, offsets, q) for q in (0, 0.5, 1))
+        lowest, low, median, high, highest = (
+            grouped.quantile(ordered, offsets, q / 4) for q in range(5)
+        )
         few, equal = sizes < FEWEST, is_noise(highest - lowest, median)
         tested = ~few & ~equal
         sides = np.full((4, 2, len(sizes)), np.nan)
@@ -71,7 +75,9 @@ class Extremes:
             sides[:, :, tested] = _sides(ordered, offsets, median[tested], allows_modes[tested])
         untested = tally(readings.offsets, {too_few(FEWEST): few, ALL_EQUAL: equal})
         last, limit, plain, modes = sides
-        return cls(readings, median, last, limit, plain, (modes > 0).any(axis=0), untested)
+        return cls(
+            readings, median, high - low, last, limit, plain, (modes > 0).any(axis=0), untested
+        )
 
     def beyond(self, distances: Floats) -> Ints:
         """The rows that lie further from their median than this, on their side."""
