@@ -61,6 +61,14 @@ def _installation(output: Path) -> str:
     return f"{socket.gethostname()} {mark.read_text()}"
 
 
+def _stop_on_signals(stop: asyncio.Event) -> None:
+    """Windows has no SIGHUP, and its event loop takes no signal handlers."""
+    loop = asyncio.get_running_loop()
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+        if number := getattr(signal, name, None):
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+
+
 class Service:
     def __init__(self, path: Path, output: Path | None, say: Callable[[str], None]) -> None:
         self.path, self.output, self.say = path, output, say
@@ -98,8 +106,7 @@ class Service:
             await self._register(client, runner)
             running = asyncio.create_task(runner.start())
             await asyncio.sleep(0.1)  # the runner sets a SIGTERM handler, which ours replaces
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-                asyncio.get_running_loop().add_signal_handler(number, stop.set)
+            _stop_on_signals(stop)
             while not (stop.is_set() or running.done()) and server_alive():
                 with suppress(TimeoutError):
                     await asyncio.wait_for(stop.wait(), _POLL_SECONDS)

@@ -39,12 +39,14 @@ class EmbeddedServer:
             stdout=subprocess.PIPE,
             stderr=self._log,
             env=_SETTINGS | (_SHORT_LIVED if port is None else {}) | dict(os.environ),
-            start_new_session=True,  # Ctrl-C must leave it up until the runs are recorded
+            # Ctrl-C must leave it up until the runs are recorded. The second is for Windows.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
     def wait_until_ready(self) -> None:
         assert self.process.stdout
-        if not self._ready and b"ready\n" not in self.process.stdout:
+        if not self._ready and b"ready" not in map(bytes.strip, self.process.stdout):
             self._log.seek(0)
             cause = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise OutlierError(f"The embedded Prefect server did not start: {cause}")

@@ -10,7 +10,7 @@ _EXIT_STATUS = (
 )
 
 READING_OPTIONS = {
-    "format": "csv, parquet, excel, json, jsonl or geojson",
+    "format": "csv, parquet, excel, json, jsonl, geojson, gpx or netcdf",
     "sheet": "a workbook's sheet",
     "delimiter": "what separates the cells",
     "decimal": "the decimal mark: . or ,",
@@ -21,8 +21,8 @@ READING_OPTIONS = {
 }
 LIST_OPTIONS = {
     "skip_rows": "lines to leave out, from 1",
-    "time": "the time column, or a date and a time column",
-    "group_by": "columns that split the rows into groups",
+    "time": 'the column or columns that hold the time; "" for none',
+    "group_by": 'columns that split the rows into groups; "" for none',
     "key": "columns that name a row",
     "geo": "longitude and latitude columns, in pairs",
     "columns": "the columns to check",

@@ -42,6 +42,9 @@ def scan(options: Namespace) -> int:
         config = config_from_text(starter_config(name, source, guess), output)
         with showing_progress():
             summary = run_dataset(config, name, scanned=Scanned(snapshot, guess.notes))
+    for note in summary.notes:
+        if note not in guess.notes:
+            say(note, aside=options.json)
     write_index(config.output)
     return conclude([summary], as_json=options.json)
 
@@ -80,7 +83,7 @@ def _naming_the_flag(problem: Problem) -> Problem:
 def _name(file: str) -> str:
     """The file's name up to its extensions, or the folder's for a glob."""
     path = re.sub(r"[?#].*|^[^/]*//[^/]*", "", file) if is_url(file) else str(Path(file).resolve())
-    for part in reversed(path.split("/")):
+    for part in reversed(re.split(r"[/\\]", path)):
         stem = re.sub(r"(\.\w+)?(\.(gz|bz2|xz|zst|zip))?$|[*?].*", "", part).strip(" ._-")
         if is_folder_name(stem):
             return stem
@@ -123,7 +126,9 @@ def _roles(options: Namespace, columns: list[str]) -> dict[str, Any]:
         "format": options.time_format,
         "timezone": options.timezone,
     }
-    if any(time.values()):
+    if roles.get("time") == []:
+        roles["time"] = None
+    elif any(time.values()):
         roles["time"] = {key: value for key, value in time.items() if value}
     return roles
 

@@ -11,7 +11,8 @@ from ..model.fields import Location, Model, Names, Zone, listed, shorthand
 from ..model.secrets import remember_password
 
 Mark = Literal[".", ","]
-Format = Literal["csv", "parquet", "excel", "json", "jsonl", "geojson"]
+Format = Literal["csv", "parquet", "excel", "json", "jsonl", "geojson", "gpx", "netcdf"]
+_DATABASE_URL = r"(?i)(postgres(ql)?|mysql|mariadb|sqlite|duckdb|mssql|oracle)(\+\w+)?://"
 
 
 def _one_character(delimiter: str) -> str:
@@ -68,6 +69,11 @@ class Source(Model):
 
     @model_validator(mode="after")
     def _file_or_query(self) -> Self:
+        if re.match(_DATABASE_URL, self.path or "") or (self.database and not self.query):
+            raise ValueError(
+                "A database needs a query. Give --query, or in a config: "
+                "{database: URL, query: SQL}."
+            )
         if bool(self.path) == bool(self.database) or bool(self.database) != bool(self.query):
             raise ValueError("Give either a path, or a database and a query.")
         return self

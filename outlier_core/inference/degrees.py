@@ -1,5 +1,7 @@
 """Finds the columns that hold coordinates or angles."""
 
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 
@@ -22,14 +24,16 @@ def find_points(head: pa.RecordBatch, dialect: Dialect) -> list[dict[str, str]]:
     return [{"lon": lons[rest], "lat": lats[rest]} for rest in lons if rest in lats]
 
 
-def find_angles(head: pa.RecordBatch, dialect: Dialect) -> list[str]:
-    """Directions in degrees. Radians and compass codes never pass 40."""
-    return [
-        name
-        for name in filter(names_angle, head.schema.names)
-        if _share_within(head[name], 0, 360, dialect.of(name)) > 0.5
-        and _share_within(head[name], 40, 360, dialect.of(name)) > 0.05
-    ]
+def find_angles(head: pa.RecordBatch, dialect: Dialect) -> dict[str, int]:
+    """Directions in degrees, each with its full turn. Radians and compass codes never pass 40."""
+    turns = {}
+    for name in filter(names_angle, head.schema.names):
+        within = partial(_share_within, head[name], dialect=dialect.of(name))
+        if within(-180, 360) > 0.5 and within(40, 360) > 0.05:
+            # An axis, such as an ellipse's, is the same after half a turn.
+            is_axis = "orientation" in words_of(name) and within(0, 180) == 1
+            turns[name] = 180 if is_axis else 360
+    return turns
 
 
 def _share_within(cells: pa.Array, low: float, high: float, dialect: Dialect) -> float:

@@ -38,6 +38,11 @@ def is_moment(kind: pa.DataType) -> bool:
     return bool(pa.types.is_timestamp(value_type(kind)) or pa.types.is_date(value_type(kind)))
 
 
+def is_label(field: pa.Field) -> bool:
+    """Whether the source itself says that the column is a coordinate or a flag."""
+    return b"describes" in (field.metadata or {})
+
+
 def value_type(kind: pa.DataType) -> pa.DataType:
     return kind.value_type if pa.types.is_dictionary(kind) else kind
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -18,6 +19,8 @@ FORMATS: dict[str, Format] = {
     **dict.fromkeys((".parquet", ".pq", ".parq"), "parquet"),
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "excel"),
     **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
+    **dict.fromkeys((".nc", ".nc4", ".cdf"), "netcdf"),
+    ".gpx": "gpx",
     ".json": "json",
     ".geojson": "geojson",
 }
@@ -33,6 +36,8 @@ class File:
     """Its name within the source, as users know it."""
     stamp: tuple[int, int] | None = None
     """Its size and time when it was found. None for a copy of our own, which cannot change."""
+    charset: str | None = None
+    """The encoding that a web server declared."""
 
     def has_changed(self) -> bool:
         return bool(self.stamp) and (not self.path.exists() or _stamp(self.path) != self.stamp)
@@ -60,6 +65,16 @@ def explaining(what: str, *errors: type[BaseException]) -> Iterator[None]:
         raise
     except explained as error:
         raise OutlierError(redact(f"{what}: {first_line(error)}")) from None
+
+
+def require(kind: Format) -> None:
+    """Raises if the format needs an extra, which has its name, and that is not installed."""
+    if (library := {"gpx": "gpxpy", "netcdf": "netCDF4"}.get(kind)) and not find_spec(library):
+        raise OutlierError(f"{kind} files need {library}. {install_hint(kind)}")
+
+
+def install_hint(extra: str) -> str:
+    return f"In the clone, run: pip install '.[{extra}]'"
 
 
 def first_line(error: BaseException) -> str:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ..model.arrays import NO_TIME, Ints
 from ..model.errors import ConfigError
-from ..model.table import Unreadable
+from ..model.table import Codes, Unreadable
 from .cells import flat
 from .snapshot import Dialect, Marked, Snapshot
 
@@ -18,6 +18,8 @@ UNREADABLE = "outlier_core.unreadable"
 
 It holds one JSON text, because pandas copies `attrs` deeply on every operation.
 """
+CODES = "outlier_core.codes"
+"""The same for the codes that `read` turned into numbers or missing values."""
 
 
 class FrameSnapshot(Snapshot):
@@ -54,6 +56,16 @@ class FrameSnapshot(Snapshot):
 
     def marked_batches(self, columns: Sequence[str]) -> Iterator[Marked]:
         yield self.head(len(self.frame), columns), list(self._still_unreadable(columns))
+
+    def codes(self, columns: Sequence[str]) -> list[Codes]:
+        """Rows are found again by their labels, and count only while their cells are as read."""
+        found = []
+        for column, rule, labels, read_as, is_most in json.loads(self.frame.attrs.get(CODES, "[]")):
+            if column in columns:
+                is_as_read = np.asarray(self.columns[column].isin(read_as.values()))
+                rows = np.flatnonzero(self.frame.index.isin(labels) & is_as_read)
+                found += [Codes(column, rule, rows, read_as, is_most)] if len(rows) else []
+        return found
 
     def _rows(self, rows: slice | Ints, columns: Sequence[str] | None) -> pa.RecordBatch:
         schema = self.fields(columns)

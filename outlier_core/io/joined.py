@@ -39,9 +39,11 @@ class JoinedSnapshot(Snapshot):
             self.dialect = replace(self.dialect, encoding="utf-8")
         records = [record for _, part in parts for record in part.dialect.envelope.records]
         is_alike = all(own == name for _, _, names in self.parts for name, own in names.items())
+        is_alike &= "json" in self.dialect.format  # other records belong to their own document
         envelope = replace(self.dialect.envelope, records=records if is_alike else ())
         self.dialect = replace(self.dialect, envelope=envelope)
         self.notes = list(dict.fromkeys(note for _, part in parts for note in part.notes))[:10]
+        self.warnings = list(dict.fromkeys(text for _, part in parts for text in part.warnings))
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
         return (batch for batch, _ in self.marked_batches(columns))

@@ -1,8 +1,9 @@
 """Copies files from other machines, and tells transient faults from lasting ones."""
 
+import codecs
 import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -11,7 +12,16 @@ from ..model import limits
 from ..model.deadline import check_deadline, within_deadline
 from ..model.errors import ConfigError, OutlierError, TransientError
 from ..model.secrets import redact
-from .files import FORMATS, File, extensions, first_line, folder_members, is_glob, visible
+from .files import (
+    FORMATS,
+    File,
+    extensions,
+    first_line,
+    folder_members,
+    install_hint,
+    is_glob,
+    visible,
+)
 
 _TRANSIENT_STATUSES = (408, 425, 429, 500, 502, 503, 504)
 
@@ -54,7 +64,7 @@ def remote(url: str) -> Iterator[tuple[Any, str]]:
     try:
         fsspec.get_filesystem_class(scheme)
     except ImportError as error:
-        hint = "In the clone, run: pip install '.[s3]'" if scheme in ("s3", "s3a") else str(error)
+        hint = install_hint("s3") if scheme in ("s3", "s3a") else str(error)
         raise OutlierError(f"{scheme}:// needs a driver that is not installed. {hint}") from None
     except ValueError:
         raise ConfigError(f"'{scheme}://' is no known kind of URL.") from None
@@ -76,7 +86,10 @@ def _download_web(url: str, path: Path) -> File:
         for block in response.iter_bytes():
             check_deadline()
             copy.write(block)
-    return File(path, _shown_name(url))
+    charset = None
+    with suppress(LookupError):  # none is declared, or one such as "binary"
+        charset = codecs.lookup(response.charset_encoding or "none").name
+    return File(path, _shown_name(url), charset=charset)
 
 
 def _shown_name(url: str) -> str:

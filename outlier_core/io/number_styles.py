@@ -35,7 +35,8 @@ class _Evidence:
         if not holds_any(cells, ".,"):
             return
         marked = cells.filter(pc.or_(*(pc.match_substring(cells, mark) for mark in ".,")))
-        text = without_unit(bare(marked[:_SAMPLE]).drop_null(), self.unit or "")
+        text = pc.utf8_trim(bare(marked[:_SAMPLE]).drop_null(), "<>≤≥=*#+ ")  # marks of codes
+        text = without_unit(text, self.unit or "")
         decisive = Counter({mark: only_with(mark, text) for mark in ".,"})
         ambiguous = text.filter(matches(text, _AMBIGUOUS)).to_pylist()
         if 2 * (decisive.total() + len(ambiguous)) > len(text):

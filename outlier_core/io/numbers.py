@@ -119,7 +119,7 @@ def _read_text(text: pa.Array, mark: str, unit: str | None) -> Floats:
     filled = as_mask(text.is_valid())
     valid = matches(text, _spelling(mark))
     if (filled & ~valid).any():
-        text = _with_leading_minus(without_unit(text, shared_unit(text) if unit is None else unit))
+        text = _from_accounting(without_unit(text, shared_unit(text) if unit is None else unit))
         # One file of a folder may differ from the others.
         if 2 * only_with(OTHER_MARK[mark], text) > filled.sum() > 1:
             mark = OTHER_MARK[mark]
@@ -159,8 +159,9 @@ def without_unit(text: pa.Array, unit: str) -> pa.Array:
     return pc.replace_substring_regex(text, rf"(\d) ?\Q{unit}\E(\)?)$", r"\1\2")
 
 
-def _with_leading_minus(text: pa.Array) -> pa.Array:
-    """Rewrites accountants' negatives: `(12)`, and `12-` where that is the column's habit."""
+def _from_accounting(text: pa.Array) -> pa.Array:
+    """Rewrites accountants' `(12)`, `12-` where that is the column's habit, and the zero `$-`."""
+    text = pc.if_else(pc.equal(pc.ascii_ltrim(text, " "), "-"), "0", text)
     if holds_any(text, "("):
         text = pc.replace_substring_regex(text, r"^\((\d[^)]*)\)$", r"-\1")
     if pc.ends_with(text, "-").true_count >= 3 and not pc.starts_with(text, "-").true_count:

@@ -3,15 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 
 from ..config.source import Format
-from ..model.arrays import Ints
+from ..model.arrays import Ints, mask_of
 from ..model.errors import OutlierError
-from ..model.table import Unreadable
+from ..model.table import Codes, Unreadable
 from .files import File
 
 BATCH_ROWS = 131_072
@@ -20,14 +21,18 @@ Marked = tuple[pa.RecordBatch, list[Unreadable]]
 
 @dataclass(frozen=True)
 class Envelope:
-    """The JSON document around a table."""
+    """The document around a table: its JSON, or a GPX or netCDF file."""
 
     document: Any = None
     path: tuple[str, ...] = ()
     """The keys that lead to the table."""
     shape: Literal["records", "lists", "indexed"] = "records"
     records: Sequence[Any] = ()
-    """Each row as the source has it, so that what is untouched is written back exactly."""
+    """Each row as the source has it, so that what is untouched is written back exactly.
+
+    For a file, each row's number in it.
+    """
+    is_excerpt: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,12 +64,14 @@ class Dialect:
         """For a table of just these rows of the source."""
         records = self.envelope.records
         kept = [records[row] for row in rows.tolist()] if records else ()
-        return replace(self, envelope=replace(self.envelope, records=kept))
+        return replace(self, envelope=replace(self.envelope, records=kept, is_excerpt=True))
 
     def without(self, rows: Ints | None) -> "Dialect":
         """For a table that lacks these rows of the source, or has none of them."""
-        count = 0 if rows is None else len(self.envelope.records)
-        return self.only(np.setdiff1d(np.arange(count), [] if rows is None else rows))
+        records = () if rows is None else self.envelope.records
+        if rows is not None and len(rows):
+            records = list(compress(records, ~mask_of(rows, len(records))))
+        return replace(self, envelope=replace(self.envelope, records=records))
 
 
 class Snapshot(ABC):
@@ -89,6 +96,10 @@ class Snapshot(ABC):
     def marked_batches(self, columns: Sequence[str]) -> Iterator[Marked]:
         """Each batch with the faults that its cells do not show, such as ragged rows."""
         return ((batch, []) for batch in self.batches(columns))
+
+    def codes(self, columns: Sequence[str]) -> list[Codes]:
+        """The codes whose cells already hold the numbers that stand for them."""
+        return []
 
     def fields(self, columns: Sequence[str] | None) -> pa.Schema:
         """The schema of `batches(columns)`."""

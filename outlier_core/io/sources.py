@@ -18,7 +18,7 @@ from ..model import limits
 from ..model.deadline import within_deadline
 from ..model.errors import OutlierError, TransientError
 from ..model.wording import listed
-from .files import FORMATS, File, explaining, extensions, local_files, local_path
+from .files import FORMATS, File, explaining, extensions, local_files, local_path, require
 from .formats.text import wrong_encoding
 from .joined import JoinedSnapshot
 from .network import download
@@ -32,6 +32,7 @@ _SIGNATURES: dict[bytes, Format] = {
     b"PAR1": "parquet",
     b"PK\x03\x04": "excel",
     b"\xd0\xcf\x11\xe0": "excel",
+    **dict.fromkeys((b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF"), "netcdf"),
 }
 
 
@@ -65,7 +66,8 @@ def open_source(source: Source, spool: Path) -> Snapshot:
         if snapshot.dialect.decimal == ",":
             snapshot.notes = [*snapshot.notes, "Numbers have decimal commas."]
     if skipped:
-        snapshot.warnings = [f"Files in the source that were not read: {listed(skipped)}."]
+        warning = f"Files in the source that were not read: {listed(skipped)}."
+        snapshot.warnings = [*snapshot.warnings, warning]
     snapshot.files, snapshot.fingerprint = files, _fingerprint(files)
     snapshot.mode = _mode(local)
     return snapshot
@@ -116,6 +118,7 @@ def _read_files(packed: list[File], source: Source, spool: Path, skipped: list[s
 def _read_file(file: File, kind: Format, source: Source, spool: Path) -> Snapshot:
     if not file.start():
         raise file.unreadable("is empty.")
+    require(kind)
     with explaining(f"{file.name} is damaged", csv.Error, UnicodeEncodeError, *DAMAGE):
         try:
             if kind == "csv":
@@ -126,11 +129,19 @@ def _read_file(file: File, kind: Format, source: Source, spool: Path) -> Snapsho
                 from .formats.excel import read_excel
 
                 return read_excel(file, source)
+            if kind == "gpx":
+                from .formats.gpx import read_gpx
+
+                return read_gpx(file, source, spool)
+            if kind == "netcdf":
+                from .formats.netcdf import read_netcdf
+
+                return read_netcdf(file)
             from .formats.records import read_records
 
             return read_records(file, source, spool, kind)
-        except UnicodeError:
-            raise wrong_encoding(file) from None
+        except UnicodeError as error:
+            raise wrong_encoding(file, error) from None
 
 
 def _format_of(file: File) -> Format:
@@ -140,7 +151,7 @@ def _format_of(file: File) -> Format:
         return signed
     is_json = b"".join(start.split()).startswith((b'{"', b"[{"))
     if extension in ("", ".txt", ".dat") or extension not in FORMATS:
-        return "json" if is_json else "csv"
+        return "json" if is_json else "gpx" if b"<gpx" in start else "csv"
     return FORMATS[extension]
 
 

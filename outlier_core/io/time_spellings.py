@@ -32,32 +32,24 @@ _MONTH_NAMES = (
     "dec december dez dezember décembre déc diciembre dic",
 )
 _MONTHS = {name: at for at, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-_ZONE_HOURS = {
-    "z": 0,
-    "utc": 0,
-    "gmt": 0,
-    "wet": 0,
-    "west": 1,
-    "bst": 1,
-    "cet": 1,
-    "cest": 2,
-    "eet": 2,
-    "eest": 3,
-    "jst": 9,
-    "aest": 10,
-    "aedt": 11,
-    "nzst": 12,
-    "nzdt": 13,
-    "hst": -10,
-    "est": -5,
-    "edt": -4,
-    "cst": -6,
-    "cdt": -5,
-    "mst": -7,
-    "mdt": -6,
-    "pst": -8,
-    "pdt": -7,
+_ZONE_NAMES = {
+    -10: "hst",
+    -8: "pst",
+    -7: "mst pdt",
+    -6: "cst mdt",
+    -5: "est cdt",
+    -4: "edt",
+    0: "z utc gmt wet",
+    1: "west bst cet",
+    2: "cest eet",
+    3: "eest",
+    9: "jst",
+    10: "aest",
+    11: "aedt",
+    12: "nzst",
+    13: "nzdt",
 }
+_ZONE_HOURS = {name: hours for hours, names in _ZONE_NAMES.items() for name in names.split()}
 
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _NAME = r"(?P<name>[^\W\d_]{3,10})\.?"

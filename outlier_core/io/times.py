@@ -13,7 +13,7 @@ from ..config.source import Time
 from ..model.arrays import DAY, NO_TIME, SECOND, Ints, Mask
 from ..model.errors import ConfigError, Problem
 from ..model.table import Times
-from .cells import as_mask, bare, cast_or_none, flat, is_moment, is_number, is_text
+from .cells import as_mask, bare, cast_or_none, flat, is_moment, is_number, is_text, matches
 from .growing import Growing
 from .numbers import parse_numbers
 from .snapshot import Dialect
@@ -114,7 +114,7 @@ class TimeReader:
             zone = pd.DatetimeTZDtype(tz=first.type.tz).tz if getattr(first.type, "tz", 0) else None
             micros = _micros(first)
             # Beside a clock column it is only a date, unless it already has the time of day.
-            if alone or zone or (micros[micros != NO_TIME] % DAY).any():
+            if alone or zone or (micros[micros != NO_TIME] % DAY).any() or _is_in_date(cells):
                 self._zones |= {zone} if zone else set()
                 self._begun = self._dated = self._dated or first.null_count < len(first)
                 return micros, bool(zone), None, micros != NO_TIME
@@ -187,6 +187,18 @@ class TimeReader:
                     "day and month, and the column does not decide it."
                 )
         return best
+
+
+def _is_in_date(cells: pa.RecordBatch) -> bool:
+    """Whether the second column is the first one's month or day, as in a frame from `read`."""
+    dates, second = flat(cells.column(0)), bare(cells.column(1))
+    if matches(second, r"^\pL+\.?$").any():
+        return True
+    if (numbers := cast_or_none(second, pa.int64())) is None:
+        return False
+    return any(
+        pc.all(pc.equal(part(dates), numbers)).as_py() for part in (pc.month, pc.day_of_year)
+    )
 
 
 def _is_a_run(days: Ints) -> bool:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ..config.source import Format
 from ..model.errors import ConfigError, Problem
-from .files import FORMATS, extensions
+from .files import FORMATS, extensions, require
 from .packing import packed
 from .snapshot import Dialect, Envelope
 
@@ -25,6 +25,7 @@ def dialect_for(name: str, wish: Format | None, source: Dialect) -> Dialect:
         raise _refusal(f"The extension of {name} names no format. Use {', '.join(_WRITABLE)}.")
     if packing and kind in ("parquet", "excel"):
         raise _refusal(f"{kind} files are compressed already. Leave out {packing}.")
+    require(kind)
     dialect = replace(source, format=kind, extension=own + packing)
     if kind != source.format:
         records = source.envelope.records if {kind, source.format} == _PLAIN_JSON else ()
@@ -45,6 +46,10 @@ def write_file(
         from .formats.parquet import write_parquet as write
     elif dialect.format == "excel":
         from .formats.excel_writer import write_excel as write
+    elif dialect.format == "gpx":
+        from .formats.gpx_writer import write_gpx as write
+    elif dialect.format == "netcdf":
+        from .formats.netcdf_writer import write_netcdf as write
     else:
         from .formats.records_writer import write_records as write
 

@@ -4,6 +4,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from functools import cached_property
+from itertools import compress, islice
 from typing import Any
 
 import numpy as np
@@ -83,6 +84,49 @@ class Unreadable:
     problem: str
     """Completes a sentence about the text: "is not a number"."""
 
+    def only(self, kept: Mask) -> "Unreadable":
+        return replace(self, rows=self.rows[kept], texts=list(compress(self.texts, kept)))
+
+
+CODE_RULES = {
+    "no reading": "read as missing",
+    "trace": "read as 0, but not judged",
+    "below": "read as half their limit, but not judged",
+    "above": "read as their limit",
+    "footnote": "read as their number",
+}
+"""How each kind of code is read, in every statistic and aggregate."""
+
+
+@dataclass(frozen=True)
+class Codes:
+    """Cells of one column that hold one kind of mark or word. They are never changed."""
+
+    column: str
+    rule: str
+    """A key of `CODE_RULES`."""
+    rows: Ints
+    read_as: dict[str, float]
+    """Each spelling, and the number that the column holds for it."""
+    is_most: bool = False
+    """Whether they stand for no reading, and outnumber the readings."""
+
+    @property
+    def are_judged(self) -> bool:
+        """Equal stand-ins for small values would pass for a stuck sensor."""
+        return self.rule not in ("trace", "below")
+
+    @property
+    def subject(self) -> str:
+        examples = " and ".join(f"'{text.strip()}'" for text in islice(self.read_as, 2))
+        return f"Codes in '{self.column}' such as {examples}, kept and {CODE_RULES[self.rule]}"
+
+    @property
+    def warning(self) -> str | None:
+        word = next(iter(self.read_as)).strip()
+        text = f"'{self.column}' holds more words for no reading, such as '{word}', than numbers."
+        return text if self.is_most else None
+
 
 @dataclass(frozen=True)
 class Table:
@@ -98,6 +142,7 @@ class Table:
     """For any column, the rows that hold a `missing` code."""
     source_rows: Ints | None = None
     """Each row's number in the source, if the table is a partition of it."""
+    codes: list[Codes] = field(default_factory=list)
 
     def numbered(self, rows: Ints) -> Ints:
         """The source's numbers for rows of this table."""
@@ -120,7 +165,8 @@ class Table:
         }
         time = self.time and Times(self.time.utc[rows], self.time.zone)
         groups = self.groups and Groups(self.groups.codes[rows], self.groups.keys)
-        return Table(len(rows), columns, time, groups, source_rows=self.numbered(rows))
+        codes = [replace(it, rows=np.flatnonzero(np.isin(rows, it.rows))) for it in self.codes]
+        return Table(len(rows), columns, time, groups, source_rows=self.numbered(rows), codes=codes)
 
     def in_order(self, wanted: Mask) -> tuple[Ints | None, Ints]:
         """The wanted rows by group and time (None: all, as they stand), and the groups' offsets."""

@@ -1,6 +1,5 @@
 """What a run may replace."""
 
-import os
 from pathlib import Path
 
 from ..config.source import Destination, Source
@@ -10,6 +9,7 @@ from ..io.snapshot import Snapshot
 from ..io.targets.base import Target, is_signed
 from ..model.errors import ConfigError, Problem
 from ..model.fields import is_url
+from ..store.runs import relative_path
 from .stage import Run
 
 
@@ -59,7 +59,7 @@ def safe_target(run: Run, snapshot: Snapshot) -> tuple[Target, str | None]:
 def relative_location(target: Target, folder: Path) -> str:
     """A local path from the folder, so that both can move together; any other as it is."""
     local = Path(target.location).is_absolute()
-    return os.path.relpath(target.location, folder) if local else target.location
+    return relative_path(target.location, folder) if local else target.location
 
 
 def _refusal(message: str) -> ConfigError:

@@ -13,7 +13,7 @@ from ..model.arrays import NO_TIME, Ints
 from ..model.finding import Findings
 from ..model.patch import Patch
 from ..model.summary import PickedModel, Untested
-from ..model.table import Times
+from ..model.table import Codes, Times
 from ..report.profile.distribution import Distribution
 from ..report.profile.scores import ScoreProfile, profile_scores
 from ..report.profile.table import Profile, profile_table
@@ -63,6 +63,7 @@ class Examined(Result):
     outvoted: Findings
     patch: Patch
     coded_missing: dict[str, Ints]
+    codes: list[Codes]
     profile: Profile
     whole: Tally
     recent: Tally
@@ -160,6 +161,7 @@ def profile(cleaned: Cleaned) -> Examined:
         outvoted=replace(found.outvoted, row=table.numbered(found.outvoted.row)),
         patch=patch.renumbered(table.numbered),
         coded_missing={name: table.numbered(rows) for name, rows in table.coded_missing.items()},
+        codes=table.codes,
         profile=reduced,
         whole=whole,
         recent=recent,

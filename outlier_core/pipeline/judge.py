@@ -56,6 +56,7 @@ def judge(examined: Examined, validated: Validated) -> Judged:
         "notes": list(dict.fromkeys([*opened.notes, *map(str, examined.remarks)])),
         "warnings": [
             *opened.snapshot.warnings,
+            *(remark.warning for remark in examined.remarks if remark.warning),
             *validated.warnings,
             *(() if limits.drift else drifted.changes),
         ],

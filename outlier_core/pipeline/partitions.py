@@ -109,8 +109,8 @@ def _merged(parts: list[Examined]) -> Examined:
             coded[name] = distinct(coded.get(name, rows), rows)
         for remark in part.remarks:
             known = remarks.get(remark.subject, replace(remark, count=0))
-            count, first = known.count + remark.count, min(known.first, remark.first)
-            remarks[remark.subject] = Remark(remark.subject, count, first)
+            first = min(filter(None, (known.first, remark.first)), default=None)
+            remarks[remark.subject] = replace(known, count=known.count + remark.count, first=first)
     return evolve(
         parts[0],
         rows_read=sum(part.rows_read for part in parts),
@@ -119,6 +119,7 @@ def _merged(parts: list[Examined]) -> Examined:
         outvoted=Findings.joined(part.outvoted for part in parts).by_row(),
         patch=Patch.joined([part.patch for part in parts]),
         coded_missing=coded,
+        codes=[codes for part in parts for codes in part.codes],
         profile=merge_profiles([part.profile for part in parts]),
         whole=reduce(add, (part.whole for part in parts)),
         recent=reduce(add, (part.recent for part in parts)),

@@ -1,7 +1,7 @@
 """Streams the source through the patch, validating it on its way to a staged output."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 
@@ -17,6 +17,7 @@ from ..model.arrays import Ints, distinct
 from ..model.deadline import check_deadline
 from ..model.finding import indices
 from ..model.patch import Patch
+from ..model.table import Codes
 from ..stages.frame import to_frame
 from ..stages.patch import PatchedSnapshot
 from ..stages.plan import resampled_dataset
@@ -40,6 +41,7 @@ class Output(Result):
     """The cells that may differ from the source, going by the findings and not by the patch."""
     dataset: Dataset
     target: Target
+    codes: Sequence[Codes] = ()
     part: int | None = None
     start: int = 0
 
@@ -89,9 +91,8 @@ def output_of(examined: Examined) -> Output:
     cells = dict(examined.coded_missing)
     for name, at in indices(changed.column).items():
         cells[name] = distinct(changed.row[at], cells.get(name, at[:0]))
-    return Output(
-        examined.run, examined.checked, examined.whole.rows, patch, cells, dataset, target
-    )
+    rows, codes = examined.whole.rows, examined.codes
+    return Output(examined.run, examined.checked, rows, patch, cells, dataset, target, codes)
 
 
 @stage
@@ -111,7 +112,11 @@ def validate_rows(output: Output) -> Validated:
                 validate_batch(typed, layout, rows, before, output.may_change, converters)
             )
             dialect = _dialect(cleaned, converters)
-            results.extend(validate_columns(pa.table(typed), rows, rules, output.dataset, dialect))
+            results.extend(
+                validate_columns(
+                    pa.table(typed), rows, rules, output.dataset, dialect, output.codes
+                )
+            )
             written += len(typed)
             progress.get()(run.name, "validate", written / max(output.rows, 1))
             yield typed
@@ -140,7 +145,8 @@ def validate_whole(output: Output) -> Validated:
     cells = pa.Table.from_batches(cleaned.batches(list(rules) or None))
     rows = np.delete(np.arange(output.rows), output.patch.dropped)
     if named is None:
-        return Validated(output.run, validate_columns(cells, rows, rules, dataset, cleaned.dialect))
+        results = validate_columns(cells, rows, rules, dataset, cleaned.dialect, output.codes)
+        return Validated(output.run, results)
 
     schema = load_schema(named)
     if dataset.flag_column not in schema.columns:  # a strict schema describes the source

@@ -21,6 +21,9 @@ def identified(found: Findings, table: Table, snapshot: Snapshot, dataset: Datas
     if not len(found):
         return found
     rows = found.row
+    for codes in table.codes:  # a cell with a mark may be flagged, but is not cleaned
+        is_marked = (found.column == codes.column) & np.isin(rows, codes.rows)
+        found = found.changed(is_marked & (found.grade == "fault"), grade="suspect")
     group = table.groups.labels.take(table.groups.codes[rows]) if table.groups else None
     key = _texts(_keys(rows, group, table, snapshot, dataset))
     found = replace(

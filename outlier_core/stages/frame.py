@@ -9,14 +9,14 @@ import pyarrow as pa
 from ..config.dataset import Dataset
 from ..inference import measured_columns
 from ..io.cells import is_text
-from ..io.frames import UNREADABLE
+from ..io.frames import CODES, UNREADABLE
 from ..io.snapshot import Snapshot
 from .load import load
 from .retype import converted, converters, fit_floats
 
 
 def to_frame(snapshot: Snapshot, dataset: Dataset, *, lossless: bool = False) -> pd.DataFrame:
-    """Numbers as numbers, the time as times, and `missing` codes as missing.
+    """Numbers as numbers, the time as times, and codes as they are read.
 
     Invalid cells become missing too, unless it is `lossless`: then they stay as their text.
     """
@@ -53,6 +53,9 @@ def to_frame(snapshot: Snapshot, dataset: Dataset, *, lossless: bool = False) ->
     if table.unreadable and not lossless:
         faults = [(f.column, f.rows.tolist(), f.texts, f.problem) for f in table.unreadable]
         frame.attrs[UNREADABLE] = json.dumps(faults)
+    if table.codes:
+        codes = [(c.column, c.rule, c.rows.tolist(), c.read_as, c.is_most) for c in table.codes]
+        frame.attrs[CODES] = json.dumps(codes)
     return frame
 
 

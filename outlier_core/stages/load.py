@@ -18,6 +18,7 @@ from ..io.snapshot import Snapshot
 from ..io.times import TimeReader, time_text
 from ..model.arrays import NO_TIME, Ints, Mask
 from ..model.table import Column, Table, Unreadable
+from .codes import NO_NUMBER, with_codes, with_codes_of
 
 _LONGITUDES = (-180, 360, "is no longitude: those run from −180 to 360")
 _LATITUDES = (-90, 90, "is no latitude: those run from −90 to 90")
@@ -28,7 +29,16 @@ def load(snapshot: Snapshot, dataset: Dataset, groups: pa.Table | None = None) -
     loader = _Loader(snapshot, dataset, groups)
     for batch, faults in snapshot.marked_batches(loader.names):
         loader.add(batch, faults)
-    return loader.table()
+    table = loader.table()
+    if groups is None:
+        table = with_codes(table, snapshot.dialect)
+        return replace(table, codes=[*table.codes, *snapshot.codes(dataset.numbers)])
+    names = [bad.column for bad in table.unreadable if bad.problem == NO_NUMBER]
+    if not names:
+        return table
+    # Only a whole column tells its codes from its faults.
+    update = {"columns": names, "geo": [], "time": None}
+    return with_codes_of(load(snapshot, dataset.model_copy(update=update)), table)
 
 
 def survey(snapshot: Snapshot, dataset: Dataset) -> tuple[pa.Table, Ints]:
@@ -131,7 +141,7 @@ class _Loader:
             void = void | coded
         if name not in self.values:
             return
-        self._note_cells(name, cells, invalid & ~void, "is not a number")
+        self._note_cells(name, cells, invalid & ~void, NO_NUMBER)
         if name in self.ranges:
             low, high, problem = self.ranges[name]
             impossible = ((values < low) | (values > high)) & ~void
@@ -145,7 +155,9 @@ class _Loader:
 
     def _note_cells(self, name: str, cells: pa.Array, wrong: Mask, problem: str) -> None:
         if len(rows := np.flatnonzero(wrong)):
-            self._note(Unreadable(name, rows, as_text(cells.take(rows)).to_pylist(), problem))
+            spellings = as_text(cells.take(rows)).dictionary_encode()  # equal texts share memory
+            texts = np.array(spellings.dictionary.to_pylist(), object)[spellings.indices]
+            self._note(Unreadable(name, rows, texts.tolist(), problem))
 
     def _note(self, fault: Unreadable) -> None:
         if len(fault.rows):
@@ -155,6 +167,5 @@ class _Loader:
 
 
 def _kept(fault: Unreadable, keep: Mask) -> Unreadable:
-    kept = keep[fault.rows]
-    texts = [text for text, is_kept in zip(fault.texts, kept, strict=True) if is_kept]
-    return replace(fault, rows=keep.cumsum()[fault.rows[kept]] - 1, texts=texts)
+    kept = fault.only(keep[fault.rows])
+    return replace(kept, rows=keep.cumsum()[kept.rows] - 1)

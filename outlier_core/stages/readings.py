@@ -24,6 +24,9 @@ def readings_of(
         usable &= ~np.isnan(column.values)
         if column.filled is not None:
             usable &= ~column.filled
+    for codes in table.codes:
+        if codes.column in names and not codes.are_judged:
+            usable[codes.rows] = False
     rows, offsets = table.in_order(usable)
     values = [pick(column.values, rows) for column in columns]
     single = len(names) == 1 and not joint

@@ -21,9 +21,12 @@ class Remark:
     subject: str
     """What is counted: "Repeated times"."""
     count: int
-    first: pd.Timestamp
+    first: pd.Timestamp | None = None
+    warning: str | None = None
 
     def __str__(self) -> str:
+        if self.first is None:
+            return f"{self.subject}: {self.count:,}."
         return (
             f"{self.subject}: {self.count:,}, {'at' if self.count == 1 else 'from'} {self.first}."
         )
@@ -61,6 +64,12 @@ class Span:
 
 
 def irregularities(table: Table) -> list[Remark]:
+    """The codes among a table's numbers, and what is uneven in its times."""
+    codes = [Remark(it.subject, len(it.rows), warning=it.warning) for it in table.codes]
+    return codes + _uneven_times(table)
+
+
+def _uneven_times(table: Table) -> list[Remark]:
     """Repeated times within a group, and gaps in the groups that keep a steady step."""
     if table.time is None:
         return []

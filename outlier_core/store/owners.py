@@ -1,24 +1,23 @@
 """Which config each dataset in an output folder belongs to, and whether it still has it."""
 
 import json
-import os
 from pathlib import Path
 
-from .runs import write_atomically
+from .runs import relative_path, write_atomically
 
 _FILE = ".configs.json"
 
 
 def note_datasets(output: Path, config: Path, names: list[str]) -> None:
     """The caller holds the output folder's lock."""
-    owners, own = _owners(output), os.path.relpath(config, output)
+    owners, own = _owners(output), relative_path(config, output)
     noted = {name: "" if owner == own else owner for name, owner in owners.items()}
     if (noted := noted | dict.fromkeys(names, own)) != owners:
         write_atomically(output / _FILE, json.dumps(noted))
 
 
 def datasets_of(output: Path, config: Path) -> list[str]:
-    own = os.path.relpath(config, output)
+    own = relative_path(config, output)
     return [name for name, owner in _owners(output).items() if owner == own]
 
 

@@ -34,6 +34,14 @@ def write_atomically(path: Path, text: str) -> None:
     draft.replace(path)
 
 
+def relative_path(path: str | Path, folder: Path) -> str:
+    """On Windows, a path on another drive stays absolute."""
+    try:
+        return os.path.relpath(path, folder)
+    except ValueError:
+        return str(path)
+
+
 def run_id_at(moment: datetime) -> str:
     return moment.strftime(_RUN_ID)
 

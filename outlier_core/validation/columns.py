@@ -1,7 +1,7 @@
 """The `schema:` key's own rules, as pandera checks on the output."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -15,12 +15,13 @@ import pyarrow.compute as pc
 from ..config.checks import ColumnRules
 from ..config.dataset import Dataset
 from ..config.source import Time
-from ..io.cells import as_mask, comparable, flat, is_text, trimmed
+from ..io.cells import as_mask, as_text, comparable, flat, is_text, trimmed
 from ..io.mixed import unmarked
 from ..io.numbers import parse_numbers
 from ..io.snapshot import Dialect
 from ..io.times import parse_times
 from ..model.arrays import Ints, Mask, distinct
+from ..model.table import Codes
 from ..model.wording import listed
 from .engine import Validation, failure_cases, pandera
 
@@ -33,13 +34,19 @@ def needs_whole_column(rules: ColumnRules) -> bool:
 
 
 def validate_columns(
-    output: pa.Table, rows: Ints, rules: dict[str, ColumnRules], dataset: Dataset, dialect: Dialect
+    output: pa.Table,
+    rows: Ints,
+    rules: dict[str, ColumnRules],
+    dataset: Dataset,
+    dialect: Dialect,
+    codes: Sequence[Codes] = (),
 ) -> list[Validation]:
     """A result for each rule on these cells of the output, whose source rows are `rows`."""
     results = []
     for name, own in rules.items():
         cells = unmarked(output.schema.field(name), flat(output[name]))
-        column = _Column(name, cells, own, dataset, dialect.of(name))
+        read_as = {t: n for it in codes if it.column == name for t, n in it.read_as.items()}
+        column = _Column(name, cells, own, dataset, dialect.of(name), read_as)
         for rule in column.pandera_rules():
             failures = failure_cases(
                 pandera.DataFrameSchema({name: rule.schema}), rule.cells.to_frame(name)
@@ -74,6 +81,7 @@ class _Column:
     rules: ColumnRules
     dataset: Dataset
     dialect: Dialect
+    codes: dict[str, float]
 
     def pandera_rules(self) -> Iterator[_Rule]:
         rules, kind = self.rules, _kind(self.rules)
@@ -176,7 +184,13 @@ class _Column:
 
     @cached_property
     def _numbers(self) -> Any:
-        return parse_numbers(self.cells, self.dialect)
+        values, invalid = parse_numbers(self.cells, self.dialect)
+        # A code is written as text, so it has no place in a column of a stated type.
+        if self.codes and not self.rules.type:
+            text = as_text(self.cells).to_pandas()
+            is_code = text.isin(self.codes).to_numpy()
+            return np.where(is_code, text.map(self.codes), values), invalid & ~is_code
+        return values, invalid
 
     @cached_property
     def _times(self) -> Any:

@@ -129,3 +129,13 @@ def test_check_takes_the_cron_lines_that_prefect_can_run(project, line, status):
     project.write(readings())
     project.configure(schedule={"cron": line})
     assert project.command("check", project.config).returncode == status
+
+
+def test_a_database_without_a_query_asks_for_one(project):
+    result = project.command("scan", "sqlite:///a.db")
+    assert result.returncode == 2 and "--query" in result.stderr
+
+
+def test_a_path_with_backslashes_is_named_by_its_file(project):
+    path = project.write("v\n1\n2\n", "exports\\rides.csv")
+    assert "\n  rides:\n" in project.command("init", path).stdout

@@ -45,6 +45,19 @@ def cycle(*values):
         ("year", cycle(1999, 2024), False),
         ("created_at", cycle(1_700_000_000, 1_700_000_500), False),
         ("x", cycle("a", "b", "3"), False),
+        ("x", cycle("136A", "M10", "12", "7", "9B", "40", "3"), False),
+        ("x", ["136A" if at == 136 else str(at) for at in np.arange(SIZE) // 4], False),
+        ("x", ["12A", "X7", *cycle("12", "7", "40")[2:]], True),
+        ("x", cycle("<1", "<1", "T", "MM", "2.5"), True),
+        ("tag", np.arange(SIZE) * 7, False),
+        ("childid", cycle(7, 900), False),
+        ("lipid", cycle(7, 900), True),
+        ("qc_temp", cycle(1, 3, 4), False),
+        ("Q_TX", cycle(0, 1, 9), False),
+        ("Q", cycle(0, 1, 9), True),
+        ("air_quality", np.arange(SIZE) % 97 * 2, True),
+        ("season", cycle(2014, 2017, 2019), False),
+        ("income_last_year", cycle(2014, 50_000), True),
     ],
 )
 def test_what_is_measured(name, values, is_measured):
@@ -91,6 +104,14 @@ def test_the_time(columns, time):
 )
 def test_the_groups(columns, groups):
     assert guessed(**columns).get("group_by") == groups
+
+
+@pytest.mark.parametrize(
+    ("name", "highest", "turn"),
+    [("orientation", 359, 360), ("Error Ellipse orientation", 179, 180), ("course_num", 99, None)],
+)
+def test_the_angles(name, highest, turn):
+    assert guessed(**{name: cycle(3.5, 50, highest)}).get("circular", {}).get(name) == turn
 
 
 def test_given_keys_win():

@@ -4,6 +4,7 @@ import lzma
 import pickle
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from outlier_core.config.dataset import Dataset
@@ -15,6 +16,8 @@ from outlier_core.stages.load import load
 HEADER = "time,site,value\n"
 ROWS = "2024-01-30,Zürich,1234.5\n2024-01-31,Bern,-2.25\n2024-02-01,Bern,3\n"
 CLEAN = HEADER + ROWS
+POOL = pa.proxy_memory_pool(pa.default_memory_pool())
+"""Must outlive all that is allocated from it."""
 SAVED = {
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -112,6 +115,25 @@ def test_an_encoding_shows_late_in_a_file(opened, cells):
     text = "n,v\n" + "a,1\n" * 100_000 + "é −,2\n"
     assert cells(opened(text))["n"][-1] == "é −"
     assert cells(opened(text.replace("−", "€").encode("cp1252")))["n"][-1] == "é €"
+
+
+@pytest.mark.parametrize("rows_between", [0, 100_000])
+@pytest.mark.parametrize("step", [1, -1])
+def test_one_bad_byte_garbles_no_other_letter(opened, cells, rows_between, step):
+    parts = ["Zürich,1\n".encode() * 5, b"a,1\n" * rows_between, b"caf\xe9,2\n"]
+    with pytest.raises(ConfigError, match="caf\ufffd"):
+        cells(opened(b"n,v\n" + b"".join(parts[::step])))
+
+
+def test_a_wide_table_is_written_in_little_memory(opened, publish, tmp_path):
+    lines = [",".join(f"{mark}{at}" for at in range(5000)) for mark in ("c", "1", "2")]
+    snapshot, usual = opened("\n".join(lines)), pa.default_memory_pool()
+    pa.set_memory_pool(POOL)
+    try:
+        publish(snapshot, tmp_path / "out.csv")
+    finally:
+        pa.set_memory_pool(usual)
+    assert POOL.max_memory() < 50_000_000
 
 
 @pytest.mark.parametrize("block_bytes", [7, 30, 1 << 20])

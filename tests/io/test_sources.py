@@ -41,6 +41,15 @@ def test_a_glob_is_one_table(opened, cells, tmp_path):
         assert snapshot.places(np.array([0, 2])) == ["line 2 of 1.csv", "line 4 of 2.csv"]
 
 
+def test_links_and_parent_folders_are_followed(opened, cells, tmp_path):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "link").symlink_to(tmp_path / "real")
+    (tmp_path / "elsewhere").write_text("v\n1\n")
+    (tmp_path / "real/a.csv").symlink_to(tmp_path / "elsewhere")
+    for path in ("link", "link/*.csv", "l*k/*.csv", "real/../link", "real/../link/**/*.csv"):
+        assert cells(opened(tmp_path / path)) == {"v": ["1"]}, path
+
+
 def test_files_that_do_not_belong_together(opened, tmp_path):
     (tmp_path / "1.csv").write_text("a,b\n1,2\n")
     (tmp_path / "2.csv").write_text("x,y\n1,2\n")
@@ -151,7 +160,10 @@ def web():
             if name == "slow":
                 release.wait(20)
                 return
+            kind, _, actual = name.partition("-as-")
+            body = "v\nŁódź\n".encode(actual) if actual else body
             self.send_response(int(name) if name.isdigit() else 200)
+            self.send_header("Content-Type", f"text/csv; charset={kind}")
             self.send_header("Location", "/a.csv")
             self.send_header("Content-Length", str(len(body) + (name == "cut")))
             self.end_headers()
@@ -170,6 +182,13 @@ def web():
 @pytest.mark.parametrize("name", ["a.csv?token=hush", "302"])
 def test_a_download(opened, cells, web, name):
     assert cells(opened(path=f"{web}/{name}")) == {"v": ["1"]}
+
+
+def test_a_replys_charset_is_honoured(opened, cells, web):
+    assert cells(opened(path=f"{web}/ISO-8859-2-as-latin2")) == {"v": ["Łódź"]}
+    assert cells(opened(path=f"{web}/utf-8-as-latin2", encoding="latin2")) == {"v": ["Łódź"]}
+    with pytest.raises(ConfigError, match="looks like utf-8"):
+        opened(path=f"{web}/ISO-8859-1-as-utf8")
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,11 @@ def test_blank_and_padded_groups():
     assert load(source, Dataset(columns=[], group_by="n")).groups.labels.to_pylist() == ["9", "10"]
 
 
-ROW = st.tuples(st.sampled_from(["a", "b", None]), st.integers(0, 2), st.sampled_from("12x"))
+ROW = st.tuples(
+    st.sampled_from(["a", "b", None]),
+    st.integers(0, 2),
+    st.sampled_from(["1", "2", "x", "<1", "#REF!"]),
+)
 
 
 @settings(max_examples=20)
@@ -87,5 +91,7 @@ def test_partitions_add_up_to_the_whole(rows, batch_rows, cut):
     assert part.source_rows.tolist() == kept.tolist()
     assert part.groups.codes.tolist() == whole.groups.codes[kept].tolist()
     assert part.time.utc.tolist() == whole.time.utc[kept].tolist()
-    bad = [row for fault in part.unreadable for row in part.numbered(fault.rows)]
-    assert bad == [row for row in kept if v[row] == "x"]
+    np.testing.assert_equal(part.columns["v"].values, whole.columns["v"].values[kept])
+    for own, every in ((part.unreadable, whole.unreadable), (part.codes, whole.codes)):
+        rows = [row for cells in own for row in part.numbered(cells.rows)]
+        assert rows == [row for cells in every for row in cells.rows if row in kept]

@@ -12,7 +12,7 @@ import sqlalchemy as sql
 from ...model.deadline import check_deadline, interrupted_by
 from ...model.errors import ConfigError, OutlierError, TransientError
 from ...model.secrets import redact
-from ..files import File, first_line
+from ..files import File, first_line, install_hint
 from ..formats.layout import named_fields
 from ..mixed import to_column, to_table
 
@@ -65,8 +65,8 @@ class Database:
             ):
                 yield connection
         except ImportError as error:
-            how = f"'.[{self.extra}]' in the clone" if self.extra else error.name
-            raise OutlierError(f"{self.kind} needs a driver. Run: pip install {how}") from None
+            how = install_hint(self.extra) if self.extra else f"Run: pip install {error.name}"
+            raise OutlierError(f"{self.kind} needs a driver. {how}") from None
         except sql.exc.NoSuchModuleError:
             raise ConfigError(
                 f"'{self.url.drivername}' is no installed kind of database."

@@ -42,13 +42,13 @@ class Body:
     """How many columns the table has."""
     usual_width: int
     """How many cells a line has, with any empty ones at its end."""
-    may_be_short: bool
-    """Whether this file's rows leave out their last cells when those are empty."""
     skip_lines: tuple[int, ...]
     quotes: bool | None
     """As the source key."""
     kinds: str
     """The usual kind of each column's cells."""
+    may_be_short: bool = False
+    """Whether this file's rows leave out their last cells when those are empty."""
 
     def blocks(self) -> Iterator[Block]:
         line, position, size = self.first_line, self.start, BLOCK_BYTES * (1 + self.width // 50)
@@ -152,8 +152,8 @@ class Body:
                     quoted_strings_can_be_null=self.width > 1,
                 ),
             )
-        except UnicodeDecodeError:
-            raise wrong_encoding(self.file) from None
+        except UnicodeDecodeError as error:
+            raise wrong_encoding(self.file, error) from None
         if not odd:
             return list(map(flat, table.columns)), {}
 

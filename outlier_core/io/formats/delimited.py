@@ -19,17 +19,19 @@ from ..files import File, unsettled
 from ..snapshot import Dialect, Marked, Snapshot
 from .blocks import Block, Body
 from .delimiters import find_delimiter, split_lines
+from .footer import count_footer
 from .layout import (
     HEAD_ROWS,
     TEXT,
     Layout,
     Row,
-    count_footer,
     describe,
     find_layout,
     is_comment,
     named_fields,
+    uncommented,
 )
+from .remarks import has_remarks, with_remarks
 from .text import as_utf8
 
 _DELIMITER_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "|": "bars"}
@@ -44,8 +46,9 @@ class DelimitedSnapshot(Snapshot):
         return (batch for batch, _ in self.marked_batches(columns))
 
     def marked_batches(self, columns: Sequence[str] | None) -> Iterator[Marked]:
-        problem = f"does not have the {len(self.schema)} cells of the other rows"
+        problem = f"does not have the {self.body.width} cells of the other rows"
         for block in _ahead(self.body.blocks()):
+            block = with_remarks(block) if len(self.schema) > self.body.width else block
             batch = pa.RecordBatch.from_arrays(block.columns, schema=self.schema)
             lines = sorted(block.ragged)
             texts = [block.ragged[line] for line in lines]
@@ -76,32 +79,33 @@ def read_delimited(file: File, source: Source, spool: Path) -> Snapshot:
     rows, ends = zip(*split_lines(wanted, delimiter, source.quotes is not False), strict=True)
     starts = [1, *(end + 1 for end in ends)]
     given = source.header_row and int(np.searchsorted(ends, source.header_row))
-    layout = find_layout(rows, given)
+    layout = find_layout(rows, given, is_aligned=delimiter == " ")
     labels = _labels(file, rows, layout, starts, delimiter)
     start = sum(
         len(line.encode(errors="surrogateescape")) for line in lines[: starts[layout.start] - 1]
     )
-    stop, footer = _footer(file, start, delimiter, layout)
-
-    sizes = [
-        len(row) for row in rows[layout.start :] if "".join(row).strip() and not is_comment(row)
-    ]
-    short = sum(size < len(labels) for size in sizes)
     body = Body(
         file,
         start,
-        stop,
+        file.path.stat().st_size,
         first_line=starts[layout.start],
         delimiter=delimiter,
         width=len(labels),
         usual_width=max(len(labels), len(layout.columns)),
-        may_be_short=short - len(footer) > max(2, len(sizes) / 4) or 0 < short == len(sizes),
         skip_lines=tuple(source.skip_rows),
         quotes=source.quotes,
         kinds=layout.columns,
     )
+    stop, footer = _footer(body, layout)
+    sizes = [
+        len(row) for row in rows[layout.start :] if "".join(row).strip() and not is_comment(row)
+    ]
+    short = sum(size < len(labels) for size in sizes)
+    may_be_short = short - len(footer) > max(2, len(sizes) / 4) or 0 < short == len(sizes)
+    body = replace(body, stop=stop, may_be_short=may_be_short)
+    remarks = ["remark"] if delimiter == " " and has_remarks(body) else []
     dialect = Dialect("csv", ".csv", delimiter, encoding=encoding, line_end=line_end)
-    snapshot = DelimitedSnapshot(body, pa.schema(named_fields(labels)), dialect)
+    snapshot = DelimitedSnapshot(body, pa.schema(named_fields(labels + remarks)), dialect)
     header = None if layout.header is None else starts[layout.header]
     between = _DELIMITER_NAMES.get(delimiter, f"'{delimiter}'")
     cells = f" with {between} between cells" if body.width > 1 else ""
@@ -109,6 +113,7 @@ def read_delimited(file: File, source: Source, spool: Path) -> Snapshot:
     snapshot.notes = [
         *[f"Read as {encoding} text{cells}."] * unusual,
         *describe("line", header, body.first_line, footer),
+        *(f"Words after a row's last cell are in '{snapshot.schema.names[-1]}'." for _ in remarks),
     ]
     return snapshot
 
@@ -164,9 +169,7 @@ def _labels(
     """The header's cells, one for each column that has a name or data."""
     data = [row for row in rows[layout.start :] if len(row) == len(layout.columns)]
     used = [any(cell.strip() for cell in cells) for cells in zip(*data, strict=True)]
-    labels = [] if layout.header is None else list(rows[layout.header])
-    if is_comment(labels):
-        labels[0] = labels[0].lstrip("# ")
+    labels = [] if layout.header is None else uncommented(rows[layout.header])
     width = max((at for at, is_used in enumerate(used, 1) if is_used), default=0)
     if layout.header is None:
         labels = [f"column_{at}" for at in range(1, width + 1)]
@@ -190,20 +193,24 @@ def _has_row_names(data: list[Row], layout: Layout) -> bool:
     return len(set(names)) == len(names) > 1 and (layout.columns[0] == TEXT or names[0] == "1")
 
 
-def _footer(file: File, start: int, delimiter: str, layout: Layout) -> tuple[int, Sequence[Row]]:
+def _footer(body: Body, layout: Layout) -> tuple[int, Sequence[Row]]:
     """The byte where the footer begins, and its rows."""
-    with file.path.open("rb") as stream:
-        begin = stream.seek(max(start, file.path.stat().st_size - _SAMPLE_BYTES // 8))
-        tail = stream.read(_SAMPLE_BYTES // 8)
-    lines = tail.splitlines(keepends=True)[begin > start :]
+    with body.file.path.open("rb") as stream:
+        begin = stream.seek(max(body.start, body.stop - _SAMPLE_BYTES // 8))
+        lines = stream.read(body.stop - begin).splitlines(keepends=True)[begin > body.start :]
     # A line with an open quote is part of a cell, and so is no footer.
-    lines = lines[
-        max((at for at, line in enumerate(lines, 1) if line.count(b'"') % 2), default=0) :
-    ]
+    odd = [at for at, line in enumerate(lines, 1) if line.count(b'"') % 2]
+    lines = lines[max(odd, default=0) :]
+
+    def stop(count: int) -> int:
+        return body.stop - sum(map(len, lines[len(lines) - count :]))
+
+    def above(count: int) -> Iterator[list[pa.Array]]:
+        return (block.columns for block in replace(body, stop=stop(count)).blocks())
+
     texts = (line.decode(errors="replace") for line in lines)
-    rows = [row for row, _ in split_lines(texts, delimiter)]
-    count = count_footer(rows, layout) if len(rows) == len(lines) else 0
+    rows = [row for row, _ in split_lines(texts, body.delimiter)]
+    count = count_footer(rows, layout, above) if len(rows) == len(lines) else 0
     while count and lines[-count].strip() == b'""':  # a missing value in a lone column
         count -= 1
-    kept = len(lines) - count
-    return begin + len(tail) - sum(map(len, lines[kept:])), rows[kept:] if count else []
+    return stop(count), rows[len(rows) - count :]

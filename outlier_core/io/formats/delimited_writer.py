@@ -11,7 +11,7 @@ import pyarrow.csv as arrow_csv
 
 from ..cells import as_text, holds_any, text_bytes
 from ..mixed import unmarked
-from ..snapshot import BATCH_ROWS, Dialect
+from ..snapshot import Dialect
 from .layout import label_of
 
 
@@ -47,7 +47,7 @@ def _lines(columns: list[pa.Array], dialect: Dialect) -> memoryview:
 def _bare_lines(columns: list[pa.Array], dialect: Dialect) -> memoryview:
     options = arrow_csv.WriteOptions(
         include_header=False,
-        batch_size=BATCH_ROWS,
+        batch_size=max(len(columns[0]), 1),  # it reserves memory for this many rows
         delimiter=dialect.delimiter,
         eol=dialect.line_end,
         quoting_style="none",

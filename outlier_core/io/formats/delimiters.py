@@ -1,6 +1,7 @@
 """Finds what separates the cells of a text file."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile
 from typing import NamedTuple
@@ -10,6 +11,8 @@ from .layout import BLANK, count_values, is_comment, kinds_of, usual_width
 
 _USUAL = ("\t", ";", "|", ",", " ")
 """By preference: the later ones are also common within cells."""
+_LOOSE_HASH = re.compile("^#+ +(?=.)")
+"""Starts a comment, and is no cell of its own."""
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_BYTES))
 
@@ -29,6 +32,7 @@ def split_lines(
     """Each row's cells, and how many lines have been read by its end."""
     if delimiter == " ":  # columns lined up with spaces
         lines = (line.strip(" \t\r\n").replace("\t", " ") + "\n" for line in lines)
+        lines = (_LOOSE_HASH.sub("##", line) if line[0] == "#" else line for line in lines)
     reader = csv.reader(
         lines,
         delimiter=delimiter,

@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 from xml.etree import ElementTree
@@ -23,15 +23,8 @@ from ..files import File, explaining, unsettled
 from ..mixed import to_column, to_table
 from ..number_styles import with_number_styles
 from ..snapshot import Dialect, NumberedSnapshot, Snapshot
-from .layout import (
-    HEAD_ROWS,
-    count_footer,
-    count_values,
-    describe,
-    find_layout,
-    kinds_of,
-    named_fields,
-)
+from .footer import count_footer
+from .layout import HEAD_ROWS, count_values, describe, find_layout, kinds_of, named_fields
 
 _Rows = Sequence[Sequence[Any]]
 
@@ -58,7 +51,7 @@ def read_excel(file: File, source: Source) -> Snapshot:
     head = _as_text(rows[: (source.header_row or 0) + HEAD_ROWS])
     layout = find_layout(head, source.header_row and source.header_row - 1)
     tail = _as_text(rows[max(layout.start, len(rows) - 200) :])
-    footer = count_footer(tail, layout)
+    footer = count_footer(tail, layout, lambda count: _as_columns(rows[layout.start : -count]))
     body = range(layout.start, len(rows) - footer)
     numbers = [at + 1 for at in body if any(cell not in (None, "") for cell in rows[at])]
     width = len(rows[0])
@@ -100,6 +93,11 @@ def _value(cell: Any) -> Any:
 
 def _as_text(rows: _Rows) -> list[list[str]]:
     return [["" if cell is None else str(_value(cell)) for cell in row] for row in rows]
+
+
+def _as_columns(rows: _Rows) -> Iterator[list[pa.Array]]:
+    if rows:
+        yield [pa.array(cells) for cells in zip(*_as_text(rows), strict=True)]
 
 
 def _choose_sheet(book: CalamineWorkbook, file: File, wish: str | None) -> tuple[str, Any]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 
 import pyarrow as pa
 
@@ -20,7 +20,8 @@ BLANK, MISSING, NUMBER, TIME, TEXT = "_?0T."
 """The kinds of cell, one letter each, so that a row's kinds make a string."""
 
 _NUMBER = re.compile(
-    r"[-+−(]?[$€£¥]?-?(\d+([.,'’\s]\d{3})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?\)?-?\s?[%$€£]?|[-+]?inf",
+    r"[<>]?[-+−(]?[$€£¥]?-?(\d+([.,'’\s]\d{3})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?\)?-?\s?[%$€£*#+]?"
+    r"|[-+]?inf",
     re.IGNORECASE,
 )
 _UNIT = re.compile(
@@ -28,8 +29,7 @@ _UNIT = re.compile(
     r"|[kmcµμ]?(g|m|s|l|w|wh|v|a|pa|hz|bar)[²³23]?|hpa|pp[mb]|eur|usd|[cfk]",
     re.IGNORECASE,
 )
-_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean)\s*:?", re.IGNORECASE)
-_REMARK = re.compile(r"[#*©`(\x1a]|(sources?|notes?)\s*:|(end of|generated|exported) ", re.I)
+_LINKING_WORDS = re.compile(r"\b(the|is|are|was|were|of|from|with|this|these|by|and|for|at)\b")
 _TIME_NAME = re.compile(r"time|date|datum|zeit|day|^ts$", re.IGNORECASE)
 
 
@@ -52,8 +52,12 @@ def count_values(kinds: str) -> int:
 
 
 def is_comment(row: Row) -> bool:
-    """`#` alone names a column, and `#N/A` and `#12` are cells."""
-    return bool(row and re.match(r"#(?!N/A|[A-Z/0]+[!?]|\d).|```", row[0]))
+    """`#` before other cells names a column, and `#N/A` and `#12` are cells."""
+    return list(row) == ["#"] or bool(row and re.match(r"#(?!N/A|[A-Z/0]+[!?]|\d).|```", row[0]))
+
+
+def uncommented(row: Row) -> list[str]:
+    return [row[0].lstrip("# "), *row[1:]] if is_comment(row) else list(row)
 
 
 def usual_width(kinds: Iterable[str]) -> int:
@@ -72,9 +76,9 @@ class Layout:
     """The usual kind of each column's cells."""
 
 
-def find_layout(rows: Sequence[Row], header: int | None) -> Layout:
+def find_layout(rows: Sequence[Row], header: int | None, *, is_aligned: bool = False) -> Layout:
     """The layout of a table's first rows, under the given header or the likeliest one."""
-    kinds = ["" if is_comment(row) else kinds_of(row) for row in rows]
+    kinds = _with_codes(rows, ["" if is_comment(row) else kinds_of(row) for row in rows])
     begin = _past_details(rows, kinds) if header is None else header + 1
     width = usual_width(kinds[begin:])
     body = [row for row in kinds[begin:] if len(row) == width and count_values(row)]
@@ -85,42 +89,23 @@ def find_layout(rows: Sequence[Row], header: int | None) -> Layout:
     first = next((at for at in range(begin, len(rows)) if is_sound(kinds[at], columns)), None)
     if header is None:
         above = range(begin, min(len(rows), 30) if first is None else first)
+        rows = [
+            [] if at in above and _is_prose(row, is_aligned) else row for at, row in enumerate(rows)
+        ]
         header = _likeliest_header(rows, above, columns)
         if header is None and first is not None and _are_numbered_names(rows[first]):
             header = first
     if header is None:
         start = begin if first is None else first
-        while start > begin and count_values(kinds[start - 1]):
+        while start > begin and count_values(kinds[start - 1]) and rows[start - 1]:
             start -= 1
         return Layout(None, start, columns)
     between = range(header + 1, first or 0)
     units = [at for at in between if _describes_columns(rows[at], kinds[at], columns)]
+    units += [at for at in between if is_comment(rows[at]) and not count_values(kinds_of(rows[at]))]
+    # A lone dash is a unit of none, unless the column has more of them.
+    units = [at for at in units if list(rows[at]) != ["-"] or rows.count(rows[at]) == 1]
     return Layout(header, max(units, default=header) + 1, columns)
-
-
-def count_footer(last_rows: Sequence[Row], layout: Layout) -> int:
-    """How many of a table's last rows are totals, remarks or blank."""
-    labels = Counter(cell.strip() for row in last_rows for cell in row)
-    footer = 0
-    for at in reversed(range(len(last_rows))):
-        row, kinds = last_rows[at], kinds_of(last_rows[at])
-        if filled := kinds.lstrip(BLANK):
-            column = len(kinds) - len(filled)
-            label = row[column].strip()
-            set_apart = at > 0 and not "".join(last_rows[at - 1]).strip()
-            short = len(row) < len(layout.columns)
-            among_values = layout.columns[column : column + 1] in (NUMBER, TIME)
-            is_prose = filled[0] == TEXT and not count_values(kinds) and labels[label] == 1
-            alone = len(filled.rstrip(BLANK)) == 1 and len(layout.columns) > 1
-            is_remark = is_prose and (
-                (among_values and (set_apart or (alone and not label[0].isdigit())))
-                or (short and (set_apart or (" " in label and not among_values)))
-                or (_REMARK.match(label) and (alone or short or label.startswith(("# ", "``"))))
-            )
-            if not (is_remark or (_TOTAL.fullmatch(label) and labels[label] == 1 < len(row))):
-                break
-        footer += 1
-    return footer
 
 
 def named_fields(labels: Row) -> list[pa.Field]:
@@ -152,6 +137,23 @@ def describe(noun: str, header: int | None, start: int, footer: Sequence[Row]) -
     return notes
 
 
+def _with_codes(rows: Sequence[Row], kinds: list[str]) -> list[str]:
+    """The kinds, with a word such as `MM` as missing where it recurs in a column of numbers."""
+    valued = [at for at, own in enumerate(kinds) if count_values(own)]
+    numbers = Counter(at for own in kinds for at, kind in enumerate(own) if kind == NUMBER)
+    words = [
+        (at, place)
+        for at in valued
+        for place, kind in enumerate(kinds[at])
+        if kind == TEXT and numbers[place] > 2
+    ]
+    counts = Counter((place, rows[at][place]) for at, place in words)
+    for at, place in words:
+        if counts[place, rows[at][place]] > 1:
+            kinds[at] = kinds[at][:place] + MISSING + kinds[at][place + 1 :]
+    return kinds
+
+
 def _past_details(rows: Sequence[Row], kinds: list[str]) -> int:
     """Where a header follows a gap under a block of details, which can look like data."""
     for at in range(1, min(len(rows) // 2 + 1, len(rows) - 1)):
@@ -175,30 +177,58 @@ def is_sound(kinds: str, columns: str) -> bool:
 
 def _likeliest_header(rows: Sequence[Row], above: range, columns: str) -> int | None:
     width = len(columns)
-    filled = [at for at in above if "".join(rows[at]).strip()]
+    filled = [at for at in above if "".join(rows[at]).strip("# \t")]
     blocks = dict(
         zip(filled, accumulate(b - a > 1 for a, b in pairwise([-1, *filled])), strict=True)
     )
+    # A comment names the columns only if nothing but units lies between it and the data.
+    last = list(takewhile(lambda at: len(uncommented(rows[at])) == width, reversed(filled)))[:3]
+    if [row[:1] for row in rows[above.stop : above.stop + 2]] == [["1"], ["2"]]:
+        last += [at for at in filled[-1:] if len(rows[at]) == width - 1]  # `#` numbers the rows
     scores = {}
     for at in filled:
-        row, kinds = [cell.strip() for cell in rows[at]], kinds_of(rows[at])
+        row = [cell.strip() for cell in uncommented(rows[at])]
+        kinds = kinds_of(row)
         names = {cell for cell, kind in zip(row, kinds, strict=True) if kind == TEXT}
         names = {name for name in names if any(map(str.isalnum, name))}
         too_few = 2 * (len(kinds) - kinds.count(BLANK)) < width or len(row) < min(width, 2)
-        is_aside = is_comment(row) and (at != filled[-1] or len(row) != width)
+        is_aside = is_comment(rows[at]) and at not in last[: 1 if width == 1 else None]
         is_title = width == 1 and blocks[at] != blocks[filled[-1]]
         if (names or TIME in kinds) and not (too_few or is_aside or is_title):
             over_times = [name for name, kind in zip(row, columns, strict=False) if kind == TIME]
             scores[at] = (
-                not is_comment(row),
+                not is_comment(rows[at]),
                 min(len(names) + (width > 2 and not row[0]), width),  # an index may have no name
                 len(row) == width,
-                any(map(_TIME_NAME.search, over_times)),
+                any(map(_TIME_NAME.search, over_times)) or row[0].lower() in ("yy", "yyyy", "year"),
                 width == 1 or not all(map(_UNIT.fullmatch, names)),
                 blocks[at],
-                not row[0].endswith(":") and (width > 1 or " " not in row[0]),
+                not row[0].endswith(":"),
+                width == 1 or " ".join(row).capitalize() != " ".join(row),
             )
-    return max(scores, key=scores.__getitem__, default=None)
+    best = max(scores, key=scores.__getitem__, default=None)
+    while width == 1 and best is not None and best + 1 in scores and _is_title(rows, best):
+        best += 1
+    return best
+
+
+def _is_prose(row: Row, is_aligned: bool) -> bool:
+    """Whether the row is a sentence, which its spaces or its commas have split."""
+    row = uncommented(row)
+    text = " ".join(row).strip()
+    links, has_stop = set(_LINKING_WORDS.findall(text)), text.endswith(".")
+    if not is_aligned:
+        runs_on = all(re.match(" [a-z]|$", cell) for cell in row[1:])
+        return bool(links) and has_stop and runs_on and len(text.split()) > 4
+    links &= set(row[1:-1])  # `from` or `for` may name a column
+    return "the" in links or bool(links and (has_stop or row[0].istitle()))
+
+
+def _is_title(rows: Sequence[Row], at: int) -> bool:
+    """Whether a lone column's name is in the next row, which may also be a unit or a bad cell."""
+    own, following = rows[at][0].strip(), rows[at + 1][0].strip()
+    is_cell = rows.count(rows[at + 1]) > 1 or re.search(r"^#|(^|\s)[-+]?[\d.,]+$", following)
+    return not (is_cell or _UNIT.fullmatch(following)) and (" " in own or own.istitle())
 
 
 def _are_numbered_names(row: Row) -> bool:
@@ -217,7 +247,7 @@ def _describes_columns(row: Row, kinds: str, columns: str) -> bool:
     cells = [cell.strip() for cell in row]
     is_named = any(kind == TEXT == usual for kind, usual in zip(kinds, columns, strict=False))
     are_units = all(_UNIT.fullmatch(cell) and cell.lower() != "n/a" for cell in cells if cell)
-    if are_units and not is_named and cells != ["-"]:
+    if are_units and not is_named:
         return True
     words = {
         cell

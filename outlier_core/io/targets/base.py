@@ -23,7 +23,7 @@ class Target(ABC):
     @property
     def typing(self) -> Typing:
         kind = self.dialect and self.dialect.format
-        return "text" if kind == "csv" else "columns" if kind == "parquet" else "cells"
+        return "text" if kind == "csv" else "columns" if kind in ("parquet", "netcdf") else "cells"
 
     @abstractmethod
     def check(self) -> None:
