@@ -11,7 +11,7 @@ from ..io.snapshot import Snapshot
 from ..model.arrays import NO_TIME, Ints
 from .names import owner_of
 from .sample import CONTRAST, Sample
-from .splits import FEWEST_ROWS, Labels, Split, combined, count
+from .splits import FEWEST_ROWS, Labels, Split, combined, count, labels_of
 
 _MOST_GROUP_COLUMNS, _MOST_LABELS = 3, 40
 _CLOSE = 1.3
@@ -64,7 +64,7 @@ def _by_times(snapshot: Snapshot, names: list[str], times: Ints | None) -> tuple
     if count(moments) >= 0.8 * (size := len(moments)):
         return [], False
     cells = pa.Table.from_batches(snapshot.batches(names), snapshot.fields(names)) if names else {}
-    labels = {name: number_rows([cells[name]])[0][timed] for name in names}
+    labels = {name: labels_of(cells[name])[timed] for name in names}
     labels = {name: own for name, own in labels.items() if 1 < count(own) <= size / 2}
 
     chosen: list[str] = []

@@ -14,7 +14,15 @@ from ..io.numbers import parse_numbers
 from ..io.snapshot import Snapshot
 from ..io.time_numbers import EPOCHS, find_unit
 from ..model.arrays import Floats
-from .names import names_id, names_quality, names_quantity, names_time, owner_of, words_of
+from .names import (
+    names_id,
+    names_label,
+    names_quality,
+    names_quantity,
+    names_time,
+    owner_of,
+    words_of,
+)
 
 MEASURED = "measured"
 TEXT, EMPTY, ID, TIME = "not numbers", "empty", "an id or a code", "a time"
@@ -108,7 +116,12 @@ def _kind(name: str, cells: pa.Array, snapshot: Snapshot, dataset: Dataset) -> s
     if (np.floor(values) < values).any():
         return MEASURED
     distinct = len(np.unique(values))
-    if names_id(name) or (names_quality(name) and distinct <= 10 and np.abs(values).max() < 100):
+    is_grade = names_quality(name) and distinct <= 10 and np.abs(values).max() < 100
+    # `schoolid` has one run of rows for each value, and `turbid` has not.
+    is_numbering = (
+        name.lower().endswith("id") and np.count_nonzero(np.diff(values)) < 1.2 * distinct
+    )
+    if names_id(name) or names_label(name) or is_grade or (is_numbering and distinct > 1):
         return ID
     if names_quantity(name):
         return MEASURED

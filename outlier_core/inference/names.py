@@ -19,17 +19,14 @@ def _set(words: str) -> frozenset[str]:
 
 
 _ID_ENDINGS = _set(
-    "id ids uid uuid guid identifier key code cd nr no number zip zipcode postcode phone serial "
-    "sku ean isbn mmsi imo ptt tag collar fips fp version status type category class label zone"
-)
-_GLUED_ID = re.compile(r".+(code|seq)|.*[^aeiou]id|.{3,}[aeo]id")
-_ENDS_LIKE_AN_ID = re.compile(
-    r".*(acid|lipid|humid|solid|valid|rapid|grid|covid|brid|paid|oid)|[bkm]id"
+    "id ids uid uuid guid key code cd nr no number zip zipcode postcode phone serial sku ean isbn "
+    "mmsi imo ptt fips version flag flags qc qa status type category class label"
 )
 _ID_NAMES = _set(
-    "index idx row col rowid rownames rownum record recno seq sequence quality tz timezone "
-    "utcoffset year yr month day hour minute weekday week quarter dayofweek dayofyear doy dow"
+    "index idx row rowid rownames rownum record recno seq sequence quality tz timezone utcoffset "
+    "year yr month day hour minute weekday week quarter dayofweek dayofyear doy dow"
 )
+_LABEL_ENDINGS = re.compile(r"identifier|tag|collar|fp|zone|.*seq|.+code")
 _CHECK_WORDS = _set("qc qa qaqc flag flags qflag qual qualifier checksum")
 _STATE_WORDS = _CHECK_WORDS | _set("quality status outlier anomaly error valid visible comment")
 _OWNERS: dict[Owner, frozenset[str]] = {
@@ -44,7 +41,7 @@ _OWNERS: dict[Owner, frozenset[str]] = {
     ),
     "kind": _set(
         "store shop plant patient subject user product region city county country location group "
-        "family segment visit block plot lot rep trt treatment gen genotype variety stratum wave"
+        "col family segment visit block plot lot rep trt treatment gen genotype variety stratum wave"
     ),
     "buyer": _set("customer client buyer account invoice order"),
     "recorder": _set(
@@ -87,13 +84,17 @@ def names_id(name: str) -> bool:
         return True
     if words in (["no"], ["number"]) or name.endswith("NO"):  # nitric oxide, and a count
         return False
-    last = words[-1]
-    is_glued = _GLUED_ID.fullmatch(last) and not _ENDS_LIKE_AN_ID.fullmatch(last)
-    is_numbered = "".join(words).endswith("num") and owner_of(name.lower().removesuffix("num"))
-    starts_so = words[0] in ("id", "is", "has") and len(words) > 1
-    return bool(
-        is_glued or is_numbered or starts_so or last in _ID_ENDINGS or _CHECK_WORDS & {*words}
+    is_glued = words[-1].endswith("id") and owner_of(words[-1]) is not None
+    return (
+        is_glued or words[-1] in _ID_ENDINGS or (words[0] in ("id", "is", "has") and len(words) > 1)
     )
+
+
+def names_label(name: str) -> bool:
+    """Whether whole numbers under this name are tags, serial numbers or the results of checks."""
+    words = words_of(name) or [""]
+    is_numbered = words[-1].endswith("num") and owner_of(name.lower().removesuffix("num"))
+    return bool(is_numbered or _LABEL_ENDINGS.fullmatch(words[-1]) or _CHECK_WORDS & set(words))
 
 
 def names_quality(name: str) -> bool:

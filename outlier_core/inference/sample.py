@@ -7,12 +7,11 @@ import pyarrow as pa
 
 from ..config.dataset import Dataset
 from ..io.cells import as_text, matches
-from ..io.groups import number_rows
 from ..io.numbers import parse_numbers
 from ..io.snapshot import Snapshot
 from ..model.arrays import NO_TIME, Floats, Ints
 from .names import Owner, names_state, names_survey, names_value, owner_of, words_of
-from .splits import FEWEST_ROWS, RANDOM_STEP, Split, combined, count, ranks
+from .splits import FEWEST_ROWS, RANDOM_STEP, Split, combined, count, labels_of, ranks
 
 CONTRAST: dict[Owner | None, float] = {
     "quantity": 1,
@@ -52,7 +51,7 @@ class Sample:
         self.numbers = list(map(parsed, numbers))
         self.values = list(map(ranks, self.numbers))
         self.axes = [ranks(parsed(name)) for name in axes]
-        self.labels = {name: number_rows([cells[name]])[0] for name in labels}
+        self.labels = {name: labels_of(cells[name]) for name in labels}
         self.is_survey = any(map(names_survey, snapshot.schema.names))
         self.owners = {name: self._owner(name) for name in labels}
         self.candidates = [name for name in labels if not _tells_of_values(name, cells[name])]

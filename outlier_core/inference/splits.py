@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..io.groups import number_rows
+from ..io.groups import group_cells, number_rows
 from ..model.arrays import Floats, Ints
 
 Labels = NDArray[np.int32]
@@ -22,6 +22,12 @@ RANDOM_STEP = 1 / 3
 
 def combined(*labels: Labels) -> Labels:
     return number_rows(list(map(pa.array, labels)))[0]
+
+
+def labels_of(cells: pa.ChunkedArray) -> Labels:
+    """As a run groups them: padding makes no other group."""
+    spellings, firsts = number_rows([cells])
+    return number_rows(group_cells(pa.table({"": cells.take(firsts)})).columns)[0][spellings]
 
 
 def count(labels: Labels) -> int:

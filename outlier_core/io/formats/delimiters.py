@@ -11,8 +11,6 @@ from .layout import BLANK, count_values, is_comment, kinds_of, usual_width
 
 _USUAL = ("\t", ";", "|", ",", " ")
 """By preference: the later ones are also common within cells."""
-_LOOSE_HASH = re.compile("^#+ +(?=.)")
-"""Starts a comment, and is no cell of its own."""
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_BYTES))
 
@@ -32,7 +30,7 @@ def split_lines(
     """Each row's cells, and how many lines have been read by its end."""
     if delimiter == " ":  # columns lined up with spaces
         lines = (line.strip(" \t\r\n").replace("\t", " ") + "\n" for line in lines)
-        lines = (_LOOSE_HASH.sub("##", line) if line[0] == "#" else line for line in lines)
+        lines = (_tidy_comment(line) if line[0] == "#" else line for line in lines)
     reader = csv.reader(
         lines,
         delimiter=delimiter,
@@ -54,6 +52,11 @@ def find_delimiter(lines: Sequence[str]) -> str:
         return best
     # One column. Its delimiter is needed for the output, and must not split its numbers.
     return ";" if is_named_column and any("," in line for line in lines[len(lines) // 2 :]) else ","
+
+
+def _tidy_comment(line: str) -> str:
+    """Joins the `#` to the first word, as it is no cell of its own."""
+    return re.sub("^#+ +(?=.)", "##", line.replace("\N{NO-BREAK SPACE}", " "))
 
 
 def _fit(lines: list[str], delimiter: str) -> _Fit | None:

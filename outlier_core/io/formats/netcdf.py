@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from threading import RLock
-from typing import Any
+from typing import Any, cast
 
 import netCDF4
 import numpy as np
@@ -241,7 +241,7 @@ def _times(variable: Variable, counts: NDArray[Any], missing: Mask, file: File) 
         units, counts = units.replace("nano", "micro"), counts // 1000
     start = int(np.median(counts[~missing])) if not missing.all() else 0
     try:
-        first, second = np.ravel(netCDF4.num2date([start, start + 1], units, calendar))
+        first, second = cast(Any, netCDF4.num2date([start, start + 1], units, calendar))
         if first.calendar not in ("standard", "gregorian", "proleptic_gregorian"):
             raise ValueError(f"its calendar is {calendar}")
         origin = np.datetime64(datetime.fromisoformat(first.isoformat()), "us").astype(np.int64)
