@@ -62,7 +62,9 @@ def guess_roles(snapshot: Snapshot, given: dict[str, Any]) -> Guess:
         grouping = find_groups(snapshot, dataset, labels, numbers, times)
         keys |= {"group_by": grouping.columns} if grouping.columns else {}
         remarks = _doubts(grouping)
-        if "time" not in given and dataset.time and (why := _no_series(grouping, times)):
+        # Any other key that is given may need the time.
+        is_free = given.keys() <= {*_LISTS, "geo", "missing", "circular"}
+        if is_free and dataset.time and (why := _no_series(grouping, times)):
             flag = f"--time {quote(','.join(dataset.time.columns))}"
             remarks.append(f"The rows form no series, as {why}. To use their time, pass {flag}.")
             del keys["time"]

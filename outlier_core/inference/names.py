@@ -41,7 +41,8 @@ _OWNERS: dict[Owner, frozenset[str]] = {
     ),
     "kind": _set(
         "store shop plant patient subject user product region city county country location group "
-        "col family segment visit block plot lot rep trt treatment gen genotype variety stratum wave"
+        "family segment visit block plot col lot rep trt treatment gen genotype variety stratum "
+        "wave"
     ),
     "buyer": _set("customer client buyer account invoice order"),
     "recorder": _set(

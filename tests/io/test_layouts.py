@@ -78,6 +78,10 @@ def test_a_lone_columns_first_cell_stays_data(opened, cells, cell):
     assert cells(opened(f"Air temp\n{body}")) == {"Air temp": body.splitlines()}
 
 
+def test_a_word_in_capitals_is_a_cell(opened, cells):
+    assert cells(opened(f"Rain\nERR\n{COLUMN}")) == {"Rain": ["ERR", *COLUMN.split()]}
+
+
 def test_first_rows_with_codes_and_marks_stay_data(opened, cells):
     found = cells(opened("#a b c\n1 MM MM\n2 MM 5.5*\n" + "3 4.5 5.5\n" * 5 + "4 4.5 MM\n"))
     assert (list(found), len(found["a"])) == (["a", "b", "c"], 8)

@@ -18,13 +18,20 @@ from ..mixed import to_column, to_table
 from ..snapshot import Dialect, Envelope, NumberedSnapshot, Snapshot
 from .text import as_utf8
 
-FIELDS = (
-    *("time", "latitude", "longitude", "elevation", "name", "comment", "description", "source"),
-    *("link", "link_text", "link_type", "symbol", "type", "magnetic_variation", "geoid_height"),
-    *("type_of_gpx_fix", "satellites", "horizontal_dilution", "vertical_dilution"),
-    *("position_dilution", "age_of_dgps_data", "dgps_id"),
+_NUMBERS = (
+    *("latitude", "longitude", "elevation", "magnetic_variation", "geoid_height", "satellites"),
+    *("horizontal_dilution", "vertical_dilution", "position_dilution", "age_of_dgps_data"),
 )
-"""What a point has in GPX 1.1, by the library's names."""
+_TEXTS = (
+    *("name", "comment", "description", "source", "link", "link_text", "link_type", "symbol"),
+    *("type", "type_of_gpx_fix", "dgps_id"),
+)
+FIELDS: dict[str, Any] = {
+    "time": datetime,
+    **dict.fromkeys(_NUMBERS, int | float),
+    **dict.fromkeys(_TEXTS, str),
+}
+"""What a point has in GPX 1.1, by the library's names, and each field's type."""
 OLDER_FIELDS = ("speed", "course")
 """Only GPX 1.0 has these."""
 

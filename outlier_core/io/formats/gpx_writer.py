@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from itertools import compress, groupby
 from typing import IO, Any
 from xml.etree import ElementTree
@@ -70,18 +69,13 @@ def _set(point: Any, row: _Row) -> Any:
             continue
         if name in extensions:
             extensions[name].text = _text(cell)
-        elif name in FIELDS and (cell is None or _fits(name, cell)):
+        elif name in FIELDS and isinstance(cell, FIELDS[name] | None):
             setattr(point, name, cell)
         elif cell is not None:
             tag = re.sub(r"^(?=[\d.-])|[^\w.-]", "_", name)
             point.extensions.append(element := ElementTree.Element(f"{{{_NAMESPACE}}}{tag}"))
             element.text = _text(cell)
     return point
-
-
-def _fits(name: str, cell: Any) -> bool:
-    is_number = name in ("latitude", "longitude", "elevation", "satellites") or "dilution" in name
-    return isinstance(cell, datetime if name == "time" else int | float if is_number else ())
 
 
 def _text(cell: Any) -> str | None:

@@ -228,7 +228,8 @@ def _is_title(rows: Sequence[Row], at: int) -> bool:
     """Whether a lone column's name is in the next row, which may also be a unit or a bad cell."""
     own, following = rows[at][0].strip(), rows[at + 1][0].strip()
     is_cell = rows.count(rows[at + 1]) > 1 or re.search(r"^#|(^|\s)[-+]?[\d.,]+$", following)
-    return not (is_cell or _UNIT.fullmatch(following)) and (" " in own or own.istitle())
+    is_title = " " in own or (own.istitle() and not following.isupper())  # `ERR` is a cell
+    return is_title and not (is_cell or _UNIT.fullmatch(following))
 
 
 def _are_numbered_names(row: Row) -> bool:
