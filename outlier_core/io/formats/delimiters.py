@@ -1,6 +1,7 @@
 """Finds what separates the cells of a text file."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile
 from typing import NamedTuple
@@ -29,6 +30,7 @@ def split_lines(
     """Each row's cells, and how many lines have been read by its end."""
     if delimiter == " ":  # columns lined up with spaces
         lines = (line.strip(" \t\r\n").replace("\t", " ") + "\n" for line in lines)
+        lines = (_tidy_comment(line) if line[0] == "#" else line for line in lines)
     reader = csv.reader(
         lines,
         delimiter=delimiter,
@@ -50,6 +52,11 @@ def find_delimiter(lines: Sequence[str]) -> str:
         return best
     # One column. Its delimiter is needed for the output, and must not split its numbers.
     return ";" if is_named_column and any("," in line for line in lines[len(lines) // 2 :]) else ","
+
+
+def _tidy_comment(line: str) -> str:
+    """Joins the `#` to the first word, as it is no cell of its own."""
+    return re.sub("^#+ +(?=.)", "##", line.replace("\N{NO-BREAK SPACE}", " "))
 
 
 def _fit(lines: list[str], delimiter: str) -> _Fit | None:
