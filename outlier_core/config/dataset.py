@@ -15,7 +15,7 @@ from pydantic import (
 
 from ..checks import AnyCheck, Auto
 from ..model.errors import choices
-from ..model.fields import Duration, Model, Names, Positive, listed, shorthand
+from ..model.fields import Duration, Location, Model, Names, Positive, listed, shorthand
 from ..model.terms import Action, Cause
 from .checks import FailIf, SchemaKey
 from .report import Report
@@ -144,6 +144,8 @@ class Dataset(Model):
     check_last: Duration | None = None
     """Gates, drift and alerts look only at this span before the newest row."""
     accept: Annotated[list[Accept], listed(Accept | list[Accept])] = Field(default_factory=list)
+    reviews: Location | None = None
+    """A CSV file of verdicts on findings and spans. It need not exist yet."""
     clean: Annotated[Clean, shorthand("action", Action | Clean)] = Field(default_factory=Clean)
     flag_column: Annotated[str, Field(min_length=1)] = "is_outlier"
     """The name of the added column that marks outlier rows."""

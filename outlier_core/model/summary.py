@@ -64,6 +64,22 @@ class Drift(Record):
     """A sentence for each thing that moved."""
 
 
+PeriodStatus = Literal["passed", "filling", "accepted", "warned", "failed"]
+"""`warned` has drifted, but `fail_if` does not ask for that to fail the run."""
+
+
+class Period(Record):
+    """One calendar period of a growing table."""
+
+    start: datetime
+    """On the data's own clock."""
+    label: str
+    """As messages name it: "Tue 2011-12-06"."""
+    rows: int
+    status: PeriodStatus
+    reasons: list[str] = Field(default_factory=list)
+
+
 class Paths(Record):
     """Relative to the run's folder when stored, so that the output can be moved."""
 
@@ -93,6 +109,8 @@ class Summary(Record):
     accepted_rows: int = 0
     dropped_rows: int = 0
     changed_values: int = 0
+    estimated_values: int = 0
+    """Those that resampling filled in, cleaning repaired or a review corrected."""
     excluded_values: int = 0
     """Sentinels and invalid raw values that resampling kept out."""
     untested_values: int = 0
@@ -111,6 +129,10 @@ class Summary(Record):
 
     checks: list[Outcome] = Field(default_factory=list)
     drift: Drift | None = None
+    periods: list[Period] = Field(default_factory=list)
+    """Those that this run judged, oldest first."""
+    earlier_periods: list[Period] = Field(default_factory=list)
+    """The latest of those that earlier runs settled."""
     untested: list[Untested] = Field(default_factory=list)
     models: list[PickedModel] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
