@@ -25,10 +25,12 @@ from .stages import detect as detection
 from .stages.frame import to_frame
 from .stages.patch import PatchedSnapshot
 from .stages.plan import check_flag_column, make_plan, replan_cleaning
-from .stages.prepare import prepare
+from .stages.prepare import loaded, prepare, resampled
 from .stages.reference import read_reference, reference_table
 from .stages.resample import resample_cleaned
 from .stages.trial import Trial
+from .stages.watched import watch
+from .validation.inspection import bound_rules, inspect
 
 __all__ = ["Found", "clean", "detect", "read", "suggest"]
 
@@ -101,7 +103,11 @@ def detect(frame: pd.DataFrame, **keys: Any) -> Found:
     trusted = keys.pop("reference") if isinstance(keys.get("reference"), pd.DataFrame) else None
     snapshot = FrameSnapshot(frame)
     plan = make_plan(snapshot, validated(Dataset, _with_index_time(frame, keys)))
-    prepared = prepare(snapshot, plan)
+    whole = inspect(
+        snapshot, plan.source, bound_rules(snapshot, plan.source), watch(snapshot, plan.source)
+    )
+    prepared = loaded(snapshot, plan).with_findings(whole)
+    prepared = resampled(prepared, plan) if plan.resamples_first else prepared
     reference = None
     if trusted is not None:
         reference = reference_table(FrameSnapshot(trusted), plan)

@@ -20,6 +20,7 @@ from ..model.terms import Action, Cause
 from .checks import FailIf, SchemaKey
 from .report import Report
 from .resample import Resample
+from .rules import Rule
 from .schedule import Schedule
 from .source import DestinationKey, SourceKey, TimeKey
 
@@ -133,16 +134,20 @@ class Dataset(Model):
     resample: Resample | None = None
     detectors: Annotated[
         list[AnyCheck],
-        Field(min_length=1),
         BeforeValidator(_named_detectors, json_schema_input_type=list[AnyCheck | str]),
     ] = Field(default=[Auto()])
     """Default: auto."""
+    rules: Annotated[list[Rule], listed(Rule | list[Rule])] = Field(default_factory=list)
     vote: Annotated[Literal["any", "majority", "all"] | PositiveInt, BeforeValidator(_vote)] = "any"
     """How many statistical detectors must agree. Rules count whatever the vote."""
     reference: SourceKey | None = None
     """A trusted source that detectors learn from."""
     check_last: Duration | None = None
-    """Gates, drift and alerts look only at this span before the newest row."""
+    """For a table that grows: the length of the calendar periods that are judged one by one."""
+    incremental: bool = False
+    """Read and write only the periods that may have changed."""
+    look_back: Duration | None = None
+    """How late rows may arrive. Default: three periods."""
     accept: Annotated[list[Accept], listed(Accept | list[Accept])] = Field(default_factory=list)
     reviews: Location | None = None
     """A CSV file of verdicts on findings and spans. It need not exist yet."""
@@ -178,6 +183,21 @@ class Dataset(Model):
         if needs_time and info.data.get("time", "wrong, and reported") is None:
             raise ValueError("This needs the rows' time. Name its column under 'time'.")
         return value
+
+    @field_validator("incremental", "look_back")
+    @classmethod
+    def _has_periods(cls, value: Any, info: ValidationInfo) -> Any:
+        if value and info.data.get("check_last", "wrong, and reported") is None:
+            raise ValueError("This needs periods. Give their length under 'check_last'.")
+        return value
+
+    @field_validator("rules")
+    @classmethod
+    def _rules_differ(cls, rules: list[Rule]) -> list[Rule]:
+        titles = [rule.title for rule in rules]
+        for title in (it for it in titles if titles.count(it) > 1):
+            raise ValueError(f"Two rules are called '{title}'. Give each a name of its own.")
+        return rules
 
     def missing_codes(self, column: str) -> list[str]:
         return self.missing.get(EVERY_COLUMN, []) + self.missing.get(column, [])

@@ -1,9 +1,9 @@
 """summary.json: the stored record of one run. Later versions must keep reading it."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 FORMAT_VERSION = 2
 
@@ -40,21 +40,30 @@ class PickedModel(Record):
     groups: int
 
 
-class ColumnShape(Record):
-    missing_share: float
-    median: float | None
-    spread: float | None
-
-
 class Shape(Record):
     """What later runs compare themselves with."""
 
-    rows: int
     types: dict[str, str]
-    columns: dict[str, ColumnShape]
-    groups: list[str] = Field(default_factory=list)
-    measured: list[str] = Field(default_factory=list)
+    measured: list[str]
     """The source's columns that were read as numbers."""
+    measures: list[tuple[str, str, str, float]]
+    """Group, column, measure and its value."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, stored: Any) -> Any:
+        if "measures" in stored:
+            return stored
+        names = {"missing_share": "missing"}
+        if not stored.get("groups"):  # it pooled the groups' values
+            names |= {"median": "level", "spread": "spread"}
+        measures = [("", "", "rows", stored["rows"])] + [
+            ("", column, kind, own[name])
+            for column, own in stored["columns"].items()
+            for name, kind in names.items()
+            if own[name] is not None
+        ]
+        return {"measured": list(stored["columns"])} | stored | {"measures": measures}
 
 
 class Drift(Record):

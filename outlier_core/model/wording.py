@@ -94,6 +94,11 @@ def listed(names: Sequence[str], most: int = 12, word: str = "and") -> str:
     return f"{', '.join(others)} {word} {last}" if others else last
 
 
+def cut_short(sentences: Sequence[str], most: int) -> list[str]:
+    left = len(sentences) - most
+    return [*sentences[:most], f"And {left:,} more."] if left > 1 else list(sentences)
+
+
 @np.errstate(all="ignore")
 def exact(values: Floats) -> list[str]:
     """Readings as their owner knows them, less the noise of binary fractions."""

@@ -15,14 +15,12 @@ from ..io.snapshot import Snapshot
 from ..model.arrays import Ints, Mask, distinct
 from ..model.finding import Findings, codes_of, firsts, indices
 from ..model.secrets import redact
-from ..model.summary import ColumnShape, Shape, Summary
-from ..model.terms import ACCEPTED, Grade
-from ..report.profile.distribution import Distribution
+from ..model.summary import Shape, Summary
+from ..model.terms import ACCEPTED, EXCLUDED, Grade
 from .examine import Examined
 from .stage import Run
 
 _WORST = 5
-_DECILES_TO_DEVIATION = 2.563
 
 
 def begun(run: Run) -> Summary:
@@ -66,7 +64,7 @@ def counts(examined: Examined, findings: Findings, recent: Mask) -> dict[str, An
         "accepted_rows": count(findings.action == ACCEPTED),
         "dropped_rows": len(patch.dropped),
         "changed_values": sum(len(edit.rows) for edit in patch.edits.values()) - coded,
-        "excluded_values": int(np.count_nonzero(~findings.in_table)),
+        "excluded_values": int(np.count_nonzero(findings.action == EXCLUDED)),
         "untested_values": examined.whole.untested,
         "recent_outliers": count(recent),
         "new_outliers": count(new),
@@ -82,21 +80,15 @@ def counts(examined: Examined, findings: Findings, recent: Mask) -> dict[str, An
     }
 
 
-def shape_of(examined: Examined, snapshot: Snapshot) -> Shape:
-    def column(name: str, values: Distribution | None) -> ColumnShape:
-        median = spread = None
-        if values and values.count:
-            median = values.quantile(0.5)
-            spread = (values.quantile(0.9) - values.quantile(0.1)) / _DECILES_TO_DEVIATION
-        return ColumnShape(missing_share=recent.missing_share(name), median=median, spread=spread)
-
-    recent = examined.recent
+def shape_of(examined: Examined) -> Shape:
+    """A growing table's measures are kept by period instead."""
+    batch = (
+        {} if examined.periods or examined.measures.empty else examined.measures.iloc[0].dropna()
+    )
     return Shape(
-        rows=recent.rows,
-        types=_kinds(snapshot),
-        columns={name: column(name, examined.distributions.get(name)) for name in recent.readings},
-        groups=recent.groups,
+        types=_kinds(examined.opened.snapshot),
         measured=examined.opened.plan.source.columns or [],
+        measures=[(*key, value) for key, value in batch.items() if np.isfinite(value)],
     )
 
 

@@ -1,7 +1,8 @@
 """The stages that hold a table. They work on whole groups: all, or a cluster's partition."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from datetime import timedelta
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,31 +10,36 @@ import pyarrow as pa
 from attrs import evolve, frozen
 
 from ..io.snapshot import Snapshot
-from ..model.arrays import NO_TIME, Ints
+from ..model.arrays import NO_TIME, Ints, Mask
 from ..model.finding import Findings
 from ..model.patch import Patch
 from ..model.summary import PickedModel, Untested
 from ..model.table import Codes, Times
-from ..report.profile.distribution import Distribution
 from ..report.profile.scores import ScoreProfile, profile_scores
 from ..report.profile.table import Profile, profile_table
 from ..stages import clean as cleaning
 from ..stages import detect as detection
 from ..stages import prepare
 from ..stages.grid import Grid
+from ..stages.measures import from_cells, measure_cells
 from ..stages.plan import Plan
 from ..stages.prepare import Prepared
 from ..stages.resample import resample_cleaned
 from ..stages.timeline import Remark, Span
 from ..validation.tally import Tally
 from .opening import Opened
+from .periods import Periods
 from .stage import Result, stage
+from .survey import Survey, calendar_of, period_numbers, survey_of
 
 
 @frozen(repr=False)
 class Loaded(Result):
     opened: Opened
     prepared: Prepared
+    survey: Survey
+    cells: pd.DataFrame
+    """The measures of each period and group."""
 
 
 @frozen(repr=False)
@@ -57,8 +63,6 @@ class Examined(Result):
     opened: Opened
     rows_read: int
     newest: pd.Timestamp | None
-    since: int
-    """The earliest time within `check_last`."""
     findings: Findings
     outvoted: Findings
     patch: Patch
@@ -66,13 +70,19 @@ class Examined(Result):
     codes: list[Codes]
     profile: Profile
     whole: Tally
-    recent: Tally
-    distributions: dict[str, Distribution]
-    """Of the recent rows."""
+    survey: Survey
+    cells: pd.DataFrame
+    periods: Periods | None
+    tallies: dict[int, Tally]
+    """Of the periods that gates judge."""
     untested: list[Untested]
     models: list[PickedModel]
     remarks: list[Remark]
     resampled: Snapshot | None
+
+    @property
+    def measures(self) -> pd.DataFrame:
+        return _measures(self.survey, self.cells, self.opened)
 
     @property
     def checked(self) -> Snapshot:
@@ -82,9 +92,18 @@ class Examined(Result):
 
 
 @stage
-def load(opened: Opened, groups: pa.Table | None = None, span: Span | None = None) -> Loaded:
-    """Parses the columns in use, and sets invalid cells and sentinels aside."""
-    return Loaded(opened.run, opened, prepare.loaded(opened.snapshot, opened.plan, groups, span))
+def load(
+    opened: Opened,
+    groups: pa.Table | None = None,
+    span: Span | None = None,
+    survey: Survey | None = None,
+) -> Loaded:
+    """Parses the columns in use, sets invalid cells and sentinels aside, and checks the rules."""
+    prepared = prepare.loaded(opened.snapshot, opened.plan, groups, span)
+    periods = period_numbers(prepared.table, opened)
+    survey = survey or survey_of(opened, prepared.table, periods)
+    cells = measure_cells(prepared.table, opened.plan.source, periods)
+    return Loaded(opened.run, opened, prepared.with_findings(survey.findings), survey, cells)
 
 
 @stage
@@ -126,7 +145,8 @@ def clean(detected: Detected) -> Cleaned:
 def profile(cleaned: Cleaned) -> Examined:
     """Reduces the table to what gates and reports need, and resamples it if that comes last."""
     detected, findings, patch = cleaned.detected, cleaned.findings, cleaned.patch
-    opened, prepared, found = detected.loaded.opened, detected.loaded.prepared, detected.detection
+    loaded, found = detected.loaded, detected.detection
+    opened, prepared = loaded.opened, loaded.prepared
     plan, dataset, table = opened.plan, opened.plan.checked, prepared.table
 
     resampled, remarks = prepared.snapshot if plan.resamples_first else None, prepared.remarks
@@ -137,16 +157,12 @@ def profile(cleaned: Cleaned) -> Examined:
         resampled, remarks = result.snapshot, remarks + result.remarks
 
     reduced = profile_table(table, findings, patch, detected.scores, dataset)
-    whole = recent = Tally.of(table, findings, found.untested, dataset, np.ones(table.size, bool))
-    # Directions have no level to drift from: 359 and 1 are neighbours.
-    drifting = [name for name in dataset.columns or [] if name not in dataset.circular]
-    distributions = {name: reduced.distribution(name) for name in drifting}
-    since = _start_of_recent(prepared, plan)
-    if table.time and since != NO_TIME:
-        within = table.time.utc >= since
-        recent = Tally.of(table, findings, found.untested, dataset, within)
-        distributions = {n: Distribution.of(table.columns[n].values[within]) for n in drifting}
-
+    tally = partial(Tally.of, table, findings, found.untested, dataset)
+    periods = None
+    if calendar := calendar_of(table, plan.source):
+        periods = Periods.of(
+            opened, calendar, _measures(loaded.survey, loaded.cells, opened), loaded.survey.digests
+        )
     newest = None
     if table.time and prepared.span.newest != NO_TIME:
         newest = table.time.stamps(np.array([prepared.span.newest]))[0]
@@ -155,7 +171,6 @@ def profile(cleaned: Cleaned) -> Examined:
         opened,
         rows_read=prepared.rows_read,
         newest=newest,
-        since=since,
         findings=Findings.joined(
             [replace(findings, row=table.numbered(findings.row)), prepared.excluded]
         ),
@@ -164,9 +179,11 @@ def profile(cleaned: Cleaned) -> Examined:
         coded_missing={name: table.numbered(rows) for name, rows in table.coded_missing.items()},
         codes=table.codes,
         profile=reduced,
-        whole=whole,
-        recent=recent,
-        distributions=distributions,
+        whole=tally(np.arange(table.size) >= opened.context_rows),
+        survey=loaded.survey,
+        cells=loaded.cells,
+        periods=periods,
+        tallies=_tallies(periods, prepared, plan, tally) if periods else {},
         untested=[
             Untested(detector=it.detector, subject=", ".join(it.columns), reason=why, values=count)
             for it in found.untested
@@ -178,14 +195,23 @@ def profile(cleaned: Cleaned) -> Examined:
     )
 
 
-def _start_of_recent(prepared: Prepared, plan: Plan) -> int:
-    """The earliest time within `check_last`. The newest bin counts, however wide it is."""
-    dataset, span, times = plan.source, prepared.span, prepared.table.time
-    if not dataset.check_last or times is None or span.newest == NO_TIME:
-        return NO_TIME
-    since = span.newest - dataset.check_last // timedelta(microseconds=1) + 1
-    if dataset.resample and plan.resamples_first:
-        grid = Grid.starting(dataset.resample, Times(np.array([span.start]), times.zone))
-        newest = Times(np.array([span.newest]), times.zone)
-        return min(since, int(grid.labels(grid.bins(newest), newest)[0]))
-    return since
+def _measures(survey: Survey, cells: pd.DataFrame, opened: Opened) -> pd.DataFrame:
+    numbers = from_cells(cells, bool(opened.plan.source.group_by))
+    return numbers.join(survey.measures) if len(survey.measures.columns) else numbers
+
+
+def _tallies(
+    periods: Periods, prepared: Prepared, plan: Plan, tally: Callable[[Mask], Tally]
+) -> dict[int, Tally]:
+    times, resample, tallies = prepared.table.time, plan.source.resample, {}
+    if not times or not plan.checked.fail_if.model_fields_set - {"drift", "older_than"}:
+        return {}
+    for number in periods.gated:
+        # A period that has only begun is too short for shares, so it shares with the one before.
+        ends = periods.calendar.starts(np.array([number - periods.is_running(number), number + 1]))
+        ends[1] -= 1
+        if resample and plan.resamples_first:  # its bins count, however wide they are
+            grid = Grid.starting(resample, Times(np.array([prepared.span.start]), times.zone))
+            ends = grid.labels(grid.bins(Times(ends, times.zone)), times)
+        tallies[number] = tally((times.utc >= ends[0]) & (times.utc <= ends[1]))
+    return tallies

@@ -21,8 +21,10 @@ from ..model.table import Table
 from ..stages.plan import Plan, check_flag_column, make_plan, resampled_names
 from ..stages.reference import read_reference
 from ..store.runs import restrict
-from ..validation.drift import FEWEST_RUNS
+from ..validation.departures import FEWEST
+from ..validation.inspection import bound_rules
 from ..validation.outside import load_schema
+from ..validation.rules import BoundRule
 from .destination import safe_target
 from .stage import Result, Run, stage
 
@@ -40,10 +42,15 @@ class Opened(Result):
     snapshot: Snapshot
     plan: Plan
     reference: Table | None
+    rules: list[BoundRule]
     target: Target
     signature: str | None
     """The destination's, where it had to be known."""
     notes: Sequence[str]
+    since: int | None = None
+    """The first period that an incremental run has read."""
+    context_rows: int = 0
+    """How many older rows lead its snapshot, for the checks to consult."""
     sample: Table | None = None
     """For a cluster's partitions: the groups that checks consult."""
 
@@ -84,19 +91,17 @@ def _opened(run: Run, spool: Path, scanned: Scanned | None) -> Opened:
         plan = make_plan(snapshot, dataset, remembered=run.store.measured_before())
         names = resampled_names(plan.source) if dataset.resample else snapshot.schema.names
         check_flag_column(dataset.flag_column, names)
-        reference = read_reference(plan, spool)
+        reference, rules = read_reference(plan, spool), bound_rules(snapshot, plan.source)
         if plan.source.geo:
             snapshot.dialect = replace(snapshot.dialect, point=plan.source.geo[0].columns)
     with _noting(problems):
         target, signature = safe_target(run, snapshot)
-    if dataset.fail_if.drift and (dataset.keep_runs or FEWEST_RUNS) < FEWEST_RUNS:
-        problems.append(
-            Problem(("keep_runs",), f"Judging drift needs at least {FEWEST_RUNS} runs.")
-        )
+    if dataset.fail_if.drift and not dataset.check_last and (dataset.keep_runs or FEWEST) < FEWEST:
+        problems.append(Problem(("keep_runs",), f"Judging drift needs at least {FEWEST} runs."))
     if problems:
         raise ConfigError(*problems)
     notes = [*(scanned.notes if scanned else ()), *snapshot.notes]
-    return Opened(run, snapshot, plan, reference, target, signature, notes)
+    return Opened(run, snapshot, plan, reference, rules, target, signature, notes)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from operator import add, or_
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from attrs import evolve, frozen
 
@@ -18,23 +19,23 @@ from ..model.arrays import distinct
 from ..model.finding import Findings
 from ..model.patch import Patch
 from ..model.summary import PickedModel, Untested
-from ..report.profile.distribution import Distribution
 from ..report.profile.table import merge_profiles
 from ..stages import load as loading
 from ..stages import prepare
 from ..stages.bad_times import believable_days, without_bad_times
 from ..stages.context import needs_context, sample_groups
-from ..stages.load import survey
+from ..stages.load import group_sizes
 from ..stages.timeline import Remark, Span
 from .examine import Examined, clean, detect, load, profile, resample
 from .opening import Opened
 from .stage import Result, stage
+from .survey import Survey, survey_of
 
 
 def can_split(dataset: Dataset) -> bool:
     """Only from Parquet can many workers each read a few columns cheaply."""
     source = dataset.source
-    if not (dataset.group_by and source and source.path):
+    if not (dataset.group_by and source and source.path) or dataset.check_last:
         return False
     named = source.format == "parquet" or source.path.rstrip("/").lower().endswith(".parquet")
     return named or any(Path(source.path).rglob("*.parquet"))
@@ -46,13 +47,14 @@ class Partition(Result):
     number: int
     groups: pa.Table
     span: Span | None
+    survey: Survey
 
 
 @stage
 def split(opened: Opened, part_count: Callable[[int, int], int]) -> list[Partition]:
     """`part_count` says into how many parts a table of so many rows and columns should go."""
     dataset = opened.plan.source
-    keys, sizes = survey(opened.snapshot, dataset)
+    keys, sizes = group_sizes(opened.snapshot, dataset)
     count = part_count(int(sizes.sum()), len(dataset.numbers))
     # Neighbouring groups stay together, so that resampled parts follow each other in order.
     cuts = distinct(np.searchsorted(sizes.cumsum(), np.linspace(0, sizes.sum(), count + 1)[1:-1]))
@@ -70,13 +72,14 @@ def split(opened: Opened, part_count: Callable[[int, int], int]) -> list[Partiti
         sample = prepare.loaded(opened.snapshot, opened.plan, keys.take(sample_groups(sizes)), span)
         sample = prepare.resampled(sample, opened.plan) if opened.plan.resamples_first else sample
         opened = evolve(opened, sample=sample.table)
-    return [Partition(opened.run, opened, at, part, span) for at, part in enumerate(parts)]
+    whole = survey_of(opened)
+    return [Partition(opened.run, opened, at, part, span, whole) for at, part in enumerate(parts)]
 
 
 @stage
 def examine(partition: Partition) -> Examined:
     """Loads, resamples, checks and cleans one partition."""
-    loaded = load(partition.opened, partition.groups, partition.span)
+    loaded = load(partition.opened, partition.groups, partition.span, partition.survey)
     result = profile(clean(detect(resample(loaded))))
     if result.resampled:
         from pyarrow import parquet
@@ -132,11 +135,7 @@ def _merged(parts: list[Examined]) -> Examined:
         codes=[codes for part in parts for codes in part.codes],
         profile=merge_profiles([part.profile for part in parts]),
         whole=reduce(add, (part.whole for part in parts)),
-        recent=reduce(add, (part.recent for part in parts)),
-        distributions={
-            name: Distribution.merge([part.distributions[name] for part in parts])
-            for name in parts[0].distributions
-        },
+        cells=pd.concat([part.cells for part in parts]),
         untested=[
             Untested(detector=detector, subject=subject, reason=reason, values=values)
             for (detector, subject, reason), values in untested.items()

@@ -10,9 +10,11 @@ from ..io.targets.base import is_signed
 from ..model.errors import OutlierError
 from ..model.summary import Paths, Summary
 from ..report.page import write_error_page
+from ..store.ledger import write_ledger, write_measures
 from ..store.runs import RunStore, restrict, save_summary
 from .alerts import send_alerts
 from .destination import relative_location
+from .judge import Judged
 from .reporting import Reported
 from .stage import stage
 
@@ -31,6 +33,7 @@ def publish(reported: Reported) -> Summary:
         if not run.dry_run:
             target.discard(run.id)
         store.keep(run.draft, summary)
+        _remember(reported.judged)
         return follow_up(run.config, summary)
 
     place = relative_location(target, store.folder)
@@ -44,6 +47,7 @@ def publish(reported: Reported) -> Summary:
 
     target.commit(run.id, record)
     _mark_published(store, summary)
+    _remember(reported.judged)
     return follow_up(run.config, summary)
 
 
@@ -101,6 +105,15 @@ def follow_up(config: Config, summary: Summary) -> Summary:
         if dataset and dataset.keep_runs:
             store.prune(dataset.keep_runs)
     return summary.model_copy(update={"unsent_alerts": unsent})
+
+
+def _remember(judged: Judged) -> None:
+    """If this fails, the next run judges the same periods again."""
+    store, periods = judged.run.store, judged.examined.periods
+    if judged.ledger and periods and not judged.run.dry_run:
+        with suppress(OSError):
+            write_measures(store, periods.history.measures)
+            write_ledger(store, judged.ledger)
 
 
 def _mark_published(store: RunStore, summary: Summary) -> None:

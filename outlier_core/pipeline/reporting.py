@@ -27,6 +27,7 @@ class Figures(Result):
 class Reported(Result):
     opened: Opened
     summary: Summary
+    judged: Judged
 
 
 @stage
@@ -61,7 +62,7 @@ def report(judged: Judged, figures: Figures) -> Reported:
         figures.drawn,
         run.draft,
     )
-    return Reported(run, examined.opened, summary)
+    return Reported(run, examined.opened, summary, judged)
 
 
 def _write_rejected(examined: Examined) -> str | None:

@@ -41,7 +41,7 @@ def load(snapshot: Snapshot, dataset: Dataset, groups: pa.Table | None = None) -
     return with_codes_of(load(snapshot, dataset.model_copy(update=update)), table)
 
 
-def survey(snapshot: Snapshot, dataset: Dataset) -> tuple[pa.Table, Ints]:
+def group_sizes(snapshot: Snapshot, dataset: Dataset) -> tuple[pa.Table, Ints]:
     """The sorted keys of the groups, and how many rows each has."""
     reader = GroupReader(snapshot.fields(dataset.group_by))
     sizes = Growing(np.int64)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from ..checks import Auto
 from ..checks.base import Check
 from ..config.dataset import EVERY_COLUMN, Clean, Dataset, Geo
 from ..config.source import Time
@@ -308,7 +309,11 @@ def _idle_detectors(dataset: Dataset) -> list[Problem]:
         key: KeyPath = ("detectors", at)
         if detector.needs_time and dataset.time is None:
             problems.append(Problem(key, f"{detector.method} needs a time column. Set 'time'."))
-        elif not subjects(detector, dataset) and "times" not in detector.judges:
+        elif (
+            not subjects(detector, dataset)
+            and "times" not in detector.judges
+            and not (isinstance(detector, Auto) and detector.columns is None)
+        ):
             fix = (
                 "needs coordinates. Name them under 'geo'"
                 if detector.judges == {"points"}

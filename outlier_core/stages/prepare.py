@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from ..io.snapshot import Snapshot
-from ..model.finding import NO_ROW, Findings
+from ..model.arrays import mask_of
+from ..model.finding import NO_ROW, Findings, among
 from ..model.table import Table
 from ..model.terms import EXCLUDED
 from .bad_times import believable_days, without_bad_times
@@ -31,6 +32,13 @@ class Prepared:
     span: Span
     remarks: list[Remark]
 
+    def with_findings(self, found: Findings) -> "Prepared":
+        """Adds those of the source's findings that are in this table's rows."""
+        if (held := self.table.source_rows) is not None:
+            found = found[np.isin(found.row, held)]
+            found = replace(found, row=np.searchsorted(held, found.row))
+        return replace(self, screened=Findings.joined([self.screened, found]))
+
 
 def prepare(snapshot: Snapshot, plan: Plan) -> Prepared:
     raw = loaded(snapshot, plan)
@@ -52,13 +60,19 @@ def loaded(
 
 
 def resampled(raw: Prepared, plan: Plan) -> Prepared:
-    result = resample(raw.table, raw.snapshot, plan.source, raw.span.start)
-    excluded = identified(raw.screened, raw.table, raw.snapshot, plan.source)
+    found, rules = identified(raw.screened, raw.table, raw.snapshot, plan.source), plan.source.clean
+    is_dropped = found.action == "drop"
+    is_dropped |= (found.cause == "duplicate") & (
+        rules.by_cause.get("duplicate", rules.action) == "drop"
+    )
+    kept = ~mask_of(found.row[is_dropped], raw.table.size) if is_dropped.any() else None
+    result = resample(raw.table, raw.snapshot, plan.source, raw.span.start, kept)
+    found = found.changed(is_dropped | ~among(found.cause, ["rule", "duplicate"]), action=EXCLUDED)
     return replace(
         raw,
         table=result.table,
         snapshot=result.snapshot,
         screened=Findings.of(),
-        excluded=excluded.changed(np.arange(len(excluded)), action=EXCLUDED, row=NO_ROW),
+        excluded=replace(found, row=np.full(len(found), NO_ROW)),
         remarks=raw.remarks + result.remarks,
     )

@@ -16,17 +16,18 @@ from filelock import FileLock
 
 from ..model.fields import is_url
 from ..model.summary import Paths, Shape, Summary
-from ..validation.drift import BASELINE_RUNS, FEWEST_RUNS
+from ..validation.departures import FEWEST
 
 SUMMARY, SHAPE, NEW_NORMAL = "summary.json", "shape.json", "new_normal"
+_BASELINE_RUNS = 30
 _RUN_ID = "%Y%m%d-%H%M%S-%f"
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, content: str | bytes) -> None:
     """Callers hold a lock, so one temporary name serves, and a crash leaves at most that one."""
     draft = path.with_name(f".{path.name}.draft")
-    with draft.open("w", encoding="utf-8") as file:
-        file.write(text)
+    with draft.open("wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
         file.flush()
         os.fsync(file.fileno())
     if path.exists():
@@ -117,12 +118,12 @@ class RunStore:
     def measured_before(self) -> list[str]:
         """The columns that the last run with data read as numbers."""
         shape = next(filter(None, map(self.shape, self.run_ids())), None)
-        return shape.measured or list(shape.columns) if shape else []
+        return shape.measured if shape else []
 
-    def baseline(self) -> list[tuple[Shape, bool]]:
-        """What drift is judged against, oldest first, and whether each run was accepted."""
-        runs = reversed(list(islice(self._normal_runs(), BASELINE_RUNS)))
-        return [(shape, self.is_accepted(run)) for run in runs if (shape := self.shape(run))]
+    def baseline(self) -> list[Shape]:
+        """What drift is judged against, oldest first."""
+        runs = reversed(list(islice(self._normal_runs(), _BASELINE_RUNS)))
+        return list(filter(None, map(self.shape, runs)))
 
     def latest_with_data(self) -> Summary | None:
         return next((run for run in self.summaries() if run.status != "error"), None)
@@ -149,7 +150,7 @@ class RunStore:
 
     def prune(self, keep: int) -> None:
         """While the dataset fails, a few passing runs stay too, or drift would forget them."""
-        run_ids, normal = self.run_ids(), list(islice(self._normal_runs(), FEWEST_RUNS))
+        run_ids, normal = self.run_ids(), list(islice(self._normal_runs(), FEWEST))
         spared = [] if normal[:1] == run_ids[:1] else normal
         self.work.mkdir(exist_ok=True)  # moved first, so that no half-deleted run is ever seen
         for run_id in run_ids[keep:]:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from ..config.checks import FailIf
 from ..model.fields import spell_duration
 from ..model.summary import Drift, Outcome
+from ..model.wording import cut_short
 from .tally import Tally
 
 DEFAULT_CHANGED_SHARE, DEFAULT_CHANGED_ROWS = 0.1, 10
@@ -35,17 +36,15 @@ def default_gates(whole: Tally, dropped: int, limits: FailIf) -> Iterator[Outcom
         yield _gate("changed_share", passed, f"Cleaning changes or drops {found}; {limit}.{advice}")
 
 
-def gates(
-    recent: Tally, limits: FailIf, newest: datetime | None, now: datetime, drift: Drift
-) -> Iterator[Outcome]:
-    """These look at the rows within `check_last`."""
+def limit_gates(recent: Tally, limits: FailIf) -> Iterator[Outcome]:
+    """These look at a batch, or at one period."""
     # No detector has tested a cell of text, or a column with no reading at all.
     unread = sum(
         recent.texts[name] if count else recent.rows for name, count in recent.readings.items()
     )
     values = recent.readings.total() + unread
     emptiest = min(recent.readings, key=recent.readings.__getitem__, default="")
-    missing = recent.rows - recent.readings[emptiest]
+    missing = recent.rows - recent.readings.get(emptiest, recent.rows)
     shares = {
         "outlier_share": ("Outliers are", recent.outlier_rows, recent.rows, "rows"),
         "changed_share": ("Cleaning changes or drops", recent.changed_rows, recent.rows, "rows"),
@@ -59,11 +58,18 @@ def gates(
     if limits.rows_below is not None:
         message = f"There are {recent.rows:,} rows; at least {limits.rows_below:,} are required."
         yield _gate("rows_below", recent.rows >= limits.rows_below, message)
+
+
+def state_gates(
+    limits: FailIf, newest: datetime | None, now: datetime, drift: Drift
+) -> Iterator[Outcome]:
     if limits.older_than:
         yield _freshness(newest, now, limits.older_than)
     if limits.drift:
         yield _gate(
-            "drift", drift.state != "drifted", " ".join([*drift.changes[:3], drift.message])
+            "drift",
+            drift.state != "drifted",
+            " ".join([*cut_short(drift.changes, 3), drift.message]),
         )
 
 

@@ -27,7 +27,6 @@ class Tally:
     """The valid values in each checked column."""
     texts: Counter[str] = field(default_factory=Counter)
     """The cells that hold text in each."""
-    groups: list[str] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -47,10 +46,6 @@ class Tally:
             readings[name] = int(np.count_nonzero(held))
             if rows := [it.rows for it in untested if name in it.columns]:
                 skipped += int(np.count_nonzero(mask_of(distinct(*rows), table.size) & held))
-        groups = []
-        if table.groups:
-            sizes = np.bincount(table.groups.codes[within], minlength=table.group_count)
-            groups = table.groups.labels.filter(sizes > 0).to_pylist()
         return cls(
             rows=int(np.count_nonzero(within)),
             outlier_rows=len(distinct(found.row[found.is_outlier])),
@@ -63,7 +58,6 @@ class Tally:
             texts=Counter(
                 found.column[(found.cause == "invalid") & np.isnan(found.value)].tolist()
             ),
-            groups=groups,
         )
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -71,6 +65,3 @@ class Tally:
         sums["readings"] = self.readings.copy()
         sums["readings"].update(other.readings)  # unlike +, this keeps the columns with none
         return Tally(**sums)
-
-    def missing_share(self, column: str) -> float:
-        return 1 - self.readings[column] / self.rows if self.rows else 0.0

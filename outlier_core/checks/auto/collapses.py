@@ -22,7 +22,8 @@ def collapses(column: Extremes, is_series: Mask, cutoff: float) -> Flags:
     edges = runs_of(rows, readings.offsets)
     start, length = rows[edges[:-1]], np.diff(edges)
     lowest = grouped.reduce(np.minimum, readings.values[rows], edges)
-    start, length, lowest = (it[length > LONGEST_BURST] for it in (start, length, lowest))
+    is_long = length > LONGEST_BURST
+    start, length, lowest = start[is_long], length[is_long], lowest[is_long]
     median, limit = median[readings.group_of(start)], limit[readings.group_of(start)]
     reasons = wording.sentences(
         "For {:,} rows the readings collapse from the usual {} to as little as {}, "

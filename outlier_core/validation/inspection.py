@@ -1,0 +1,32 @@
+"""The checks that need whole rows or the whole table: text, keys and rules."""
+
+from typing import TYPE_CHECKING
+
+from ..config.dataset import Dataset
+from ..io.snapshot import Snapshot
+from ..model.finding import Findings
+from ..stages.duplicates import duplicate_findings
+from ..stages.watched import Watched, variant_findings
+
+if TYPE_CHECKING:
+    from .rules import BoundRule
+
+
+def bound_rules(snapshot: Snapshot, dataset: Dataset) -> list["BoundRule"]:
+    if not dataset.rules:
+        return []
+    from .rules import bind_rules  # pandera and DuckDB are slow to import
+
+    return bind_rules(snapshot, dataset)
+
+
+def inspect(
+    snapshot: Snapshot, dataset: Dataset, rules: list["BoundRule"], columns: list[Watched]
+) -> Findings:
+    """Rows count in the source. Those that a rule rejects already have the action `drop`."""
+    found = [variant_findings(columns, dataset), duplicate_findings(snapshot, dataset)]
+    if rules:
+        from .rules import check_rules
+
+        found.append(check_rules(rules, snapshot, dataset))
+    return Findings.joined(found)

@@ -1,0 +1,45 @@
+"""Judges a growing table period by period, each against the normal ones before it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..stages.measures import ROWS
+from .departures import FEWEST, Comparison, Layout
+
+_HISTORY, _SEASONS = 56, 5
+"""A period is judged by so many before it, or by so many weeks if that is more."""
+_LONGEST_HISTORY = 1000
+
+
+@dataclass
+class History:
+    measures: pd.DataFrame
+    """With a line for every period, also the empty ones."""
+    seasons: Sequence[int]
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout(self.measures.columns)
+
+    @cached_property
+    def _values(self) -> np.ndarray:
+        return np.asarray(self.measures.to_numpy(float))
+
+    def comparison(self, number: int, abnormal: Collection[int], is_filling: bool) -> Comparison:
+        numbers = self.measures.index.to_numpy()
+        at = int(np.searchsorted(numbers, number))
+        longest = min(max(_HISTORY, _SEASONS * max(self.seasons, default=0)), _LONGEST_HISTORY)
+        past = np.flatnonzero(~np.isin(numbers[:at], list(abnormal)))[-longest:]
+        known = [it for it in self.seasons if len(past) >= FEWEST * it]
+        season = [*known, *self.seasons[-1:], 1][0]
+        phases = (numbers[past] - number) % season
+        return Comparison(self._layout, self._values[at], self._values[past], phases, is_filling)
+
+    def rows(self, number: int) -> int:
+        return int(
+            self._values[self.measures.index.searchsorted(number), self._layout.places[ROWS]]
+        )

@@ -1,0 +1,205 @@
+"""The `rules:` key, as pandera checks on the source's rows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..config.dataset import EVERY_COLUMN, Dataset
+from ..config.rules import Members, Rule
+from ..config.source import Time
+from ..inference.names import folded
+from ..io.cells import as_mask, as_text, comparable, flat, is_number, is_text, matches, trimmed
+from ..io.sandbox import sandbox
+from ..io.scratch import scratch_folder
+from ..io.snapshot import Snapshot, TableSnapshot
+from ..io.sources import open_source
+from ..io.times import parse_times
+from ..model.arrays import Ints, Mask, mask_of
+from ..model.errors import ConfigError, OutlierError, Problem, choices
+from ..model.finding import Findings
+from ..stages.duplicates import repeats
+from ..stages.frame import to_frame
+from .engine import failure_cases, pandera
+from .expressions import Expression
+
+_TRIAL_ROWS = 2000
+_DATE = r"^\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]\w{1,9}[-/. ]\d{2,4})\b"
+
+
+@dataclass(frozen=True)
+class BoundRule:
+    """A rule that is matched to the source's columns."""
+
+    rule: Rule
+    columns: list[str]
+    expression: Expression | None = None
+    members: pa.Array | None = None
+
+
+def bind_rules(snapshot: Snapshot, dataset: Dataset) -> list[BoundRule]:
+    """Or a ConfigError with every rule that cannot work. Expressions are tried on a few rows."""
+    bound, problems, names = [], [], snapshot.schema.names
+    head = TableSnapshot(pa.table(snapshot.head(_TRIAL_ROWS)), snapshot.dialect)
+    with sandbox() as engine:
+        for at, rule in enumerate(dataset.rules):
+            try:
+                if rule.expect:
+                    with _about(at, "expect"):
+                        expression = Expression.parse(rule.expect, names, engine)
+                        cells = _typed(head, dataset, expression.columns)
+                        # A column that starts empty has not shown its type yet.
+                        if all(it.null_count < len(it) for it in cells.columns):
+                            expression.holds(cells, engine)
+                    bound.append(BoundRule(rule, expression.columns, expression))
+                    continue
+                with _about(at, "unique" if rule.unique else "column"):
+                    columns = [_column(it, names) for it in rule.unique or [str(rule.column)]]
+                with _about(at, "in"):
+                    bound.append(
+                        BoundRule(rule, columns, members=rule.among and _members(rule.among))
+                    )
+            except ConfigError as error:
+                problems += error.problems
+    if problems:
+        raise ConfigError(*problems)
+    return bound
+
+
+def check_rules(rules: list[BoundRule], snapshot: Snapshot, dataset: Dataset) -> Findings:
+    """A finding for each rule and breaking row."""
+    names = list(dict.fromkeys(name for it in rules for name in it.columns))
+    cells = pa.Table.from_batches(snapshot.batches(names), snapshot.fields(names))
+    used = list(dict.fromkeys(name for it in rules if it.expression for name in it.columns))
+    typed = _typed(TableSnapshot(cells, snapshot.dialect), dataset, used)
+    zones = [
+        field.type.tz
+        for field in typed.schema
+        if (getattr(field.type, "tz", "") or "")[:1].isalpha()
+    ]
+    rows, found = pd.DataFrame(index=pd.RangeIndex(len(cells))), []
+    rows["row"] = rows.index
+    with sandbox(*zones[:1]) as engine:
+        for at, it in enumerate(rules):
+            with _about(at, "expect"):
+                holds = (
+                    it.expression.holds(typed, engine)
+                    if it.expression
+                    else _holds(it, cells, dataset)
+                )
+            check = pandera.Check(partial(_answers, holds), name=it.rule.title)
+            failures = failure_cases(
+                pandera.DataFrameSchema({"row": pandera.Column(checks=check)}), rows
+            )
+            own = _findings(it, failures["index"].to_numpy(np.int64), cells, typed)
+            is_rejected = it.rule.on_fail == "reject" and len(own) > it.rule.allowed_share * len(
+                cells
+            )
+            found.append(own.changed(np.arange(len(own) * is_rejected), action="drop"))
+    return Findings.joined(found)
+
+
+def _answers(holds: Mask, rows: pd.Series) -> pd.Series:
+    return pd.Series(holds, rows.index, copy=False)
+
+
+def _holds(bound: BoundRule, cells: pa.Table, dataset: Dataset) -> Mask:
+    if bound.rule.unique:
+        return ~mask_of(repeats(cells.select(bound.columns))[0], len(cells))
+    [name] = bound.columns
+    column = flat(cells[name])
+    is_blank = as_mask(column.is_null(nan_is_null=True))
+    codes = pa.array(dataset.missing_codes(name), pa.string())
+    if bound.members is None and not (is_text(column.type) or len(codes)):
+        return ~is_blank
+    coded = column.dictionary_encode("encode")
+    values = comparable(coded.dictionary, column.type)
+    blanks = pa.concat_arrays(
+        [
+            comparable(codes, column.type),
+            pa.array(["", *["NA", "NaN", "nan"] * (name in dataset.numbers)]),
+        ]
+    )
+    is_blank = is_blank | as_mask(pc.is_in(values, blanks))[np.asarray(coded.indices)]
+    if bound.members is None:
+        return np.asarray(~is_blank)
+    return np.asarray(
+        is_blank | as_mask(pc.is_in(values, bound.members))[np.asarray(coded.indices)]
+    )
+
+
+def _findings(bound: BoundRule, rows: Ints, cells: pa.Table, typed: pa.Table) -> Findings:
+    rule, parts = bound.rule, []
+    for name in bound.columns:
+        text = pc.utf8_slice_codeunits(trimmed(cells[name].take(rows)), 0, 80).fill_null("")
+        parts += [f"{name} is ", pc.if_else(pc.equal(text, ""), "missing", text), ", "]
+    reasons = pc.binary_join_element_wise(f"{rule.requirement}, but ", *parts[:-1], ".", "")
+    about: dict[str, object] = {}
+    if len(bound.columns) == 1:
+        own = flat((typed if bound.expression else cells)[name].take(rows))
+        about = {"column": name, "text": np.asarray(text)}
+        if is_number(own.type):
+            about = {"column": name, "value": np.asarray(own.cast(pa.float64(), safe=False))}
+    return Findings.of(rows, detector=rule.title, cause="rule", reason=np.asarray(reasons), **about)
+
+
+def _typed(snapshot: TableSnapshot, dataset: Dataset, names: list[str]) -> pa.Table:
+    """The columns as `read` gives them, and any text that spells dates as times."""
+    if not names:
+        return pa.table({})
+    has_time = dataset.time and len(dataset.time.columns) == 1 and dataset.time.columns[0] in names
+    keys = {
+        "columns": [name for name in dataset.numbers if name in names],
+        "time": dataset.time if has_time else None,
+        "missing": {name: codes for name in names if (codes := dataset.missing.get(name))}
+        | {EVERY_COLUMN: dataset.missing.get(EVERY_COLUMN, [])},
+        "group_by": [],
+        "geo": [],
+    }
+    frame = to_frame(
+        TableSnapshot(snapshot.table.select(names), snapshot.dialect),
+        dataset.model_copy(update=keys),
+    )
+    frame.attrs = {}
+    columns = {name: pa.array(frame[name], from_pandas=True) for name in names}
+    for name, cells in columns.items():
+        if not is_text(cells.type):
+            continue
+        columns[name] = cells = pc.if_else(pc.equal(trimmed(cells), ""), None, cells)
+        some = as_text(cells.drop_null()[:_TRIAL_ROWS])
+        if len(some) and matches(some, _DATE).mean() > 0.5:
+            spec = Time(columns=[name], timezone=dataset.time and dataset.time.timezone)
+            with suppress(OutlierError):
+                times, _ = parse_times(pa.table({name: cells}), spec, snapshot.dialect)
+                columns[name] = pa.array(times.stamps(times.utc))
+    return pa.table(columns)
+
+
+def _members(members: Members) -> pa.Array:
+    with scratch_folder() as spool:
+        snapshot = open_source(members.source, spool)
+        name = _column(members.column, snapshot.schema.names)
+        cells = pa.Table.from_batches(snapshot.batches([name]), snapshot.fields([name]))[name]
+        return comparable(flat(cells).unique(), cells.type)
+
+
+def _column(name: str, names: list[str]) -> str:
+    if not (
+        same := [it for it in names if it == name]
+        or [it for it in names if folded(it) == folded(name)]
+    ):
+        raise ValueError(f"There is no column '{name}'. {choices(name, names)}")
+    return same[0]
+
+
+@contextmanager
+def _about(rule: int, key: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ConfigError(Problem(("rules", rule, key), str(error))) from None
