@@ -16,7 +16,7 @@ from ..model.table import Times
 from ..model.wording import counted
 from ..stages.measures import ROWS
 from ..store.ledger import Entry, Ledger, read_ledger, read_measures
-from ..validation.departures import FEWEST
+from ..validation.departures import FEWEST, departures
 from ..validation.periods import History
 from .opening import Opened
 
@@ -32,6 +32,7 @@ class Fault(NamedTuple):
     what: str
     """By which an acceptance knows it again."""
     sentence: str
+    column: str = ""
 
 
 @dataclass
@@ -124,9 +125,7 @@ class Periods:
         if number != self.newest or self.is_running(number):
             return self.is_running(number)
         was = self.before.entries.get(number)
-        return not self._is_live and not (
-            was and any(it.startswith(("idle", str(ROWS))) for it in was.faults)
-        )
+        return not self._is_live and not (was and any(it.startswith("rows ") for it in was.faults))
 
     @property
     def _is_live(self) -> bool:
@@ -166,65 +165,66 @@ class Periods:
             if not (rule.where or rule.columns)
         )
 
-    def judge(
-        self, limits: Mapping[int, list[Fault]], breaches: Mapping[int, list[Fault]]
-    ) -> "Judgement":
-        """`limits` and `breaches` are what gates and validation hold against each period."""
-        entries = dict(self.before.entries)
-        abnormal = {it for it, entry in entries.items() if not entry.is_settled}
-        judged, standing, is_open = [], {}, set(self.open)
+    def judge(self, held: Mapping[int, list[Fault]]) -> "Judgement":
+        """`held` is what gates and validation hold against each period."""
+        entries, is_open = dict(self.before.entries), set(self.open)
+        judged, standing = [], {}
+        for number, entry in entries.items():
+            if not entry.is_settled:
+                self.history.set_spoiled(number, entry.spoiled)
         for number in self.numbers:
-            was, digest = entries.get(number), self.digests.get(number, "")
-            faults = [*breaches.get(number, ()), *limits.get(number, ())]
-            if number not in is_open and (not faults or self.is_accepted(number, faults)):
-                entries[number] = was or Entry(digest=digest, rows=self.history.rows(number))
-                continue
-            is_filling = self.is_filling(number)
-            comparison = self.history.comparison(number, abnormal, is_filling)
-            if not (
-                comparison.rows or comparison.expects_rows
-            ):  # such as a day that is always closed
-                faults = [it for it in faults if it.check != "rows_below"]
-            drifts = [Fault("drift", *it) for it in comparison.departures()]
-            faults += drifts
-            status: PeriodStatus = "filling" if is_filling else "passed"
-            if faults and self.is_accepted(number, faults):
-                status = "accepted"
-            elif faults:
-                accepted = was.accepted if was else []
-                standing[number] = [it for it in faults if it.what not in accepted]
-                is_soft = not self.dataset.fail_if.drift and all(
-                    it.check == "drift" for it in standing[number]
+            faults = held.get(number, [])
+            if number in is_open or (faults and not self.is_accepted(number, faults)):
+                entries[number], standing[number] = self._judge_one(number, faults)
+                self.history.set_spoiled(number, entries[number].spoiled)
+                judged += filter(None, [entries[number].period])
+            elif number not in entries:
+                entries[number] = Entry(
+                    digest=self.digests.get(number, ""), rows=self.history.rows(number)
                 )
-                status = "warned" if is_soft else "failed"
-            is_normal = status in ("passed", "accepted") or (
-                status == "filling" and not self.is_running(number)
-            )
-            abnormal = abnormal - {number} if is_normal else abnormal | {number}
-            period = Period(
-                start=self.calendar.start(number),
-                label=self.calendar.label(number),
-                rows=int(comparison.rows),
-                status=status,
-                reasons=[it.sentence for it in faults],
-            )
-            entries[number] = Entry(
-                digest=digest,
-                rows=period.rows,
-                period=period,
-                faults=[it.what for it in faults],
-                accepted=was.accepted if was else [],
-            )
-            judged.append(period)
-        lags = self.before.lags if standing else [*self.before.lags[-13:], self.today - self.newest]
+        lags = (
+            self.before.lags
+            if any(standing.values())
+            else [*self.before.lags[-13:], self.today - self.newest]
+        )
+        first = self.before.first if self.is_partial else self.first
         ledger = Ledger(
             calendar=self.before.calendar,
-            first=self.before.first if self.is_partial else self.first,
+            first=first,
             entries=dict(sorted(entries.items())),
             lags=lags,
         )
-        normal = sum(it < self.newest and it not in abnormal for it in self.history.measures.index)
-        return Judgement(ledger, judged, standing, normal)
+        return Judgement(ledger, judged, standing, self.history.normal_before(self.newest))
+
+    def _judge_one(self, number: int, faults: list[Fault]) -> tuple[Entry, list[Fault]]:
+        """Its entry, and the faults that nobody has accepted."""
+        was, is_filling = self.before.entries.get(number), self.is_filling(number)
+        comparison = self.history.comparison(number, is_filling)
+        if not (comparison.rows or comparison.expects_rows):  # such as a day that is always closed
+            faults = [it for it in faults if it.check != "rows_below"]
+        drifts = [Fault("drift", *it) for it in departures(comparison)]
+        faults, accepted = [*faults, *drifts], was.accepted if was else []
+        standing = [] if self._is_real(number) else [it for it in faults if it.what not in accepted]
+        status: PeriodStatus = "accepted" if faults else "filling" if is_filling else "passed"
+        if standing:
+            is_soft = not self.dataset.fail_if.drift and all(it in drifts for it in standing)
+            status = "warned" if is_soft else "failed"
+        period = Period(
+            start=self.calendar.start(number),
+            label=self.calendar.label(number),
+            rows=int(comparison.rows),
+            status=status,
+            reasons=[it.sentence for it in faults],
+        )
+        entry = Entry(
+            digest=self.digests.get(number, ""),
+            rows=period.rows,
+            period=period,
+            faults=[it.what for it in faults],
+            accepted=accepted,
+            spoiled=sorted({it.column for it in standing if it in drifts}),
+        )
+        return entry, standing
 
     def lost(self) -> list[str]:
         """A warning if the table has lost much more of its past than it has gained."""

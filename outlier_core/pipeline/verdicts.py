@@ -56,8 +56,7 @@ def judge_periods(
     assert periods
     numbers = periods.calendar.numbers(Times(findings.time, periods.calendar.zone))
     numbers[~np.isin(numbers, periods.numbers)] = NO_TIME
-    gates, limits = _gates(examined, periods)
-    breaches: dict[int, list[Fault]] = defaultdict(list)
+    gates, held = _gates(examined, periods)
     outcomes: list[Outcome] = []
     warnings: list[str] = []
     for requirement, at in _breaches(requirements, findings):
@@ -66,9 +65,9 @@ def judge_periods(
         outcomes.append(requirement.outcome(findings[at[::-1]], rows, is_broken))
         warnings += requirement.warning(outcomes[-1]) if is_broken else ()
         for number, fault in faults.items() if requirement.on_fail == "fail" else ():
-            breaches[number].append(fault)
+            held[number].append(fault)
 
-    judgement = periods.judge(limits, breaches)
+    judgement = periods.judge(held)
     for outcome in [*gates, *outcomes]:
         sentences = judgement.sentences(outcome.name)
         if outcome.kind == "gate" and sentences:

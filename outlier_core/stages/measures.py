@@ -82,7 +82,7 @@ def _of_numbers(values: Floats, offsets: Ints, is_timed: bool) -> dict[str, Floa
 
 
 def from_cells(cells: pd.DataFrame, is_grouped: bool) -> pd.DataFrame:
-    """The table's level and spread are those of its middle group."""
+    """The table's level and spread are those of the group with its middle row."""
     cells = cells[cells.index.get_level_values(0) != NO_TIME]
     if not cells.index.is_unique:  # a clock that is set back may enter a period twice
         cells = cells.groupby(level=[0, 1]).agg(
@@ -90,7 +90,15 @@ def from_cells(cells: pd.DataFrame, is_grouped: bool) -> pd.DataFrame:
         )
     if not is_grouped:
         return pd.concat({"": cells.droplevel(1)}, axis=1)
-    rows, whole = cells["", "rows"], cells.groupby(level=0).median()
+    rows, (period, numbers) = (
+        cells["", "rows"],
+        pd.factorize(cells.index.get_level_values(0), sort=True),
+    )
+    whole = pd.DataFrame(
+        {it: _weighted_medians(cells[it].to_numpy(), rows.to_numpy(), period) for it in cells},
+        numbers,
+        cells.columns,
+    )
     whole["", "rows"] = rows.groupby(level=0).sum()
     for share in (it for it in cells if it[1] in ("missing", "negative")):
         whole[share] = (cells[share] * rows).groupby(level=0).sum() / whole["", "rows"]
@@ -100,6 +108,14 @@ def from_cells(cells: pd.DataFrame, is_grouped: bool) -> pd.DataFrame:
         kept = kept.rename(index={"": "(blank)"}, level=1)
         parts.append(kept.unstack(1).reorder_levels([2, 0, 1], axis=1))
     return pd.concat(parts, axis=1)
+
+
+def _weighted_medians(values: Floats, weights: Floats, period: Ints) -> Floats:
+    order = np.lexsort((values, period))
+    reached = np.cumsum(np.append(0, (weights * ~np.isnan(values))[order]))
+    offsets = grouped.offsets_of(np.bincount(period))
+    middles = reached.searchsorted((reached[offsets[:-1]] + reached[offsets[1:]]) / 2) - 1
+    return values[order[middles.clip(offsets[:-1], offsets[1:] - 1)]]
 
 
 def measure_rows(

@@ -24,6 +24,8 @@ class Entry(Record):
     faults: list[str] = Field(default_factory=list)
     accepted: list[str] = Field(default_factory=list)
     """What is wrong with it, and what of that a person has accepted."""
+    spoiled: list[str] = Field(default_factory=list)
+    """The columns that later periods must not learn from while that stands."""
 
     @property
     def status(self) -> str:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..model.summary import Drift, Shape
 from ..model.wording import counted
-from .departures import FEWEST, Comparison, Layout
+from .departures import FEWEST, Comparison, Layout, departures
 
 
 def compare(now: Shape, earlier: Sequence[Shape]) -> Drift:
@@ -19,7 +19,7 @@ def compare(now: Shape, earlier: Sequence[Shape]) -> Drift:
         values = lines.to_numpy(float)
         changes += [
             it.sentence
-            for it in Comparison(Layout(lines.columns), values[-1], values[:-1]).departures()
+            for it in departures(Comparison(Layout(lines.columns), values[-1], values[:-1]))
         ]
     return drift_of(changes, counted(len(earlier), "earlier passing run"), len(earlier))
 
