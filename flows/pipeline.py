@@ -21,6 +21,8 @@ from outlier_core.pipeline.index import write_index
 from outlier_core.pipeline.lifecycle import RunFailed, running
 from outlier_core.pipeline.opening import Opened
 from outlier_core.pipeline.refusals import refuse_all, refuse_config
+from outlier_core.store.runs import RunStore
+from outlier_core.store.sequel import forget_sequel
 
 from . import placement, tasks
 from .artifact import create_artifact
@@ -100,6 +102,7 @@ def run_config(
     output: str | Path | None = None,
     dry_run: bool = False,
     cluster: str | None = None,
+    full: bool = False,
 ) -> list[dict[str, Any]]:
     """Runs a config's datasets, as `outliers run` does.
 
@@ -114,6 +117,8 @@ def run_config(
         Report, but publish, alert and record nothing.
     cluster : str
         "local", or the address of a Dask scheduler.
+    full : bool
+        Read and write all of an incremental dataset.
 
     Returns each dataset's summary. Tries them all, then raises `RunFailed` if any did not pass.
     """
@@ -125,6 +130,8 @@ def run_config(
         raise
 
     def attempt(name: str) -> dict[str, Any]:
+        if full and not dry_run:
+            forget_sequel(RunStore(loaded.output / name))
         try:
             return run_one(str(config), name, str(output) if output else None, dry_run)
         except RunFailed as failure:

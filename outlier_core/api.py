@@ -20,16 +20,20 @@ from .io.sources import open_source, with_retries
 from .model.arrays import mask_of
 from .model.errors import ConfigError
 from .model.patch import Patch
+from .model.value_flags import ValueFlags, flag_name
 from .stages import clean as cleaning
 from .stages import detect as detection
+from .stages.flags import resampled_flags, value_flags
 from .stages.frame import to_frame
-from .stages.patch import PatchedSnapshot
-from .stages.plan import check_flag_column, make_plan, replan_cleaning
+from .stages.patch import PatchedSnapshot, flag_cells
+from .stages.plan import check_added_columns, make_plan, replan_cleaning
 from .stages.prepare import loaded, prepare, resampled
 from .stages.reference import read_reference, reference_table
 from .stages.resample import resample_cleaned
+from .stages.reviews import with_reviews
 from .stages.trial import Trial
 from .stages.watched import watch
+from .store.reviews import read_reviews
 from .validation.inspection import bound_rules, inspect
 
 __all__ = ["Found", "clean", "detect", "read", "suggest"]
@@ -103,6 +107,8 @@ def detect(frame: pd.DataFrame, **keys: Any) -> Found:
     trusted = keys.pop("reference") if isinstance(keys.get("reference"), pd.DataFrame) else None
     snapshot = FrameSnapshot(frame)
     plan = make_plan(snapshot, validated(Dataset, _with_index_time(frame, keys)))
+    if plan.source.reviews:
+        plan = with_reviews(plan, snapshot, read_reviews(Path(plan.source.reviews)))
     whole = inspect(
         snapshot, plan.source, bound_rules(snapshot, plan.source), watch(snapshot, plan.source)
     )
@@ -151,7 +157,8 @@ def clean(
     if given or keys:
         rules = validated(Dataset, {"time": plan.checked.time, "clean": given | keys}).clean
     dataset = replan_cleaning(plan.checked, rules, prepared.snapshot)
-    check_flag_column(flag_column, [str(name) for name in frame.columns])
+    dataset = dataset.model_copy(update={"flag_column": flag_column})
+    check_added_columns(dataset, [str(name) for name in frame.columns])
 
     findings, patch = cleaning.clean(prepared.table, found._detection.findings, dataset)
     if plan.source.resample and not plan.resamples_first:
@@ -159,7 +166,18 @@ def clean(
         result = resample_cleaned(
             prepared.table, prepared.snapshot, plan.source, first, findings, patch
         )
-        return _resampled_frame(result.snapshot).assign(**{flag_column: False})
+        frame, flags = _resampled_frame(result.snapshot), resampled_flags(result.table, dataset)
+        patch = Patch.joined([])
+    else:
+        flags = value_flags(prepared.table, findings, found._detection.untested, dataset)
+    if dataset.value_flags:
+        styled = ValueFlags(dataset.value_flags, flags)
+        frame = frame.assign(
+            **{
+                flag_name(it): flag_cells(styled, it, 0, len(frame)).to_pandas().array
+                for it in flags.edits
+            }
+        )
     return _patched_frame(frame, patch, flag_column)
 
 

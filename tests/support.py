@@ -27,6 +27,24 @@ def readings(rows=200, seed=0, spikes=(), start="2024-03-01", level=50.0):
     )
 
 
+def orders(days=40, start="2024-03-04", a_day=200, seed=0):
+    """A shop that grows, opens from 8 to 18, is quiet on Saturdays and closed on Sundays."""
+    rng, parts = np.random.default_rng(seed), []
+    for at, day in enumerate(pd.date_range(start, periods=days)):
+        count = rng.poisson(a_day * 1.01**at * [1, 1, 1, 1, 1.2, 0.4, 0][day.day_of_week])
+        parts.append(day + pd.to_timedelta(np.sort(rng.integers(8 * 3600, 18 * 3600, count)), "s"))
+    time = np.concatenate(parts).astype("datetime64[us]")
+    return pd.DataFrame(
+        {
+            "id": np.arange(len(time)),
+            "time": time,
+            "price": rng.lognormal(2, 0.4, len(time)).round(2),
+            "country": rng.choice(["France", "Germany", "Spain"], len(time), p=[0.7, 0.2, 0.1]),
+            "note": [f"ref {it:x}" for it in rng.integers(0, 2**40, len(time))],
+        }
+    )
+
+
 class Project:
     def __init__(self, folder):
         self.folder = folder

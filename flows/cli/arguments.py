@@ -38,6 +38,7 @@ _SHARED: dict[str, dict[str, Any]] = {
     "--output": {"type": Path, "metavar": "DIR", "help": "the folder for reports and cleaned data"},
     "--json": {"action": "store_true", "help": "print the run summaries as JSON"},
     "--dry-run": {"action": "store_true", "help": "report, but publish and record nothing"},
+    "--full": {"action": "store_true", "help": "read all of an incremental dataset"},
     "--cluster": {"metavar": "local|ADDRESS", "help": "run on Dask"},
     "--port": {"type": int, "default": 4200, "metavar": "N", "help": "the UI's port (4200)"},
     "--verbose": {"action": "store_true", "help": "show Prefect's logs, and tracebacks"},
@@ -45,7 +46,10 @@ _SHARED: dict[str, dict[str, Any]] = {
 _COMMANDS = {
     "scan.scan": ("Check a file with no config, and write a report.", "file --output --json"),
     "scan.init": ("Print a config for a file, ready to run.", "file"),
-    "run.run": ("Run a config's datasets.", "config --only --output --json --dry-run --cluster"),
+    "run.run": (
+        "Run a config's datasets.",
+        "config --only --output --json --dry-run --full --cluster",
+    ),
     "check.check": ("Check a config and its sources' columns.", "config --only --output"),
     "serve.serve": (
         "Run the schedules and the Prefect UI until stopped.",

@@ -40,7 +40,9 @@ def _run(options: Namespace) -> int:
     path, output = str(options.config.absolute()), str(config.output) if options.output else None
     with nullcontext() if options.verbose else showing_progress():
         try:
-            results = run_config(path, options.only, output, options.dry_run, options.cluster)
+            results = run_config(
+                path, options.only, output, options.dry_run, options.cluster, options.full
+            )
         except RunFailed as failure:
             results = failure.summaries
         send_records()

@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, count
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,8 @@ from outlier_core.store.runs import RunStore
 
 from .arguments import LIST_OPTIONS, READING_OPTIONS, flag
 from .output import conclude, say
+
+_MOST_RULES = 12
 
 
 def scan(options: Namespace) -> int:
@@ -51,15 +53,30 @@ def scan(options: Namespace) -> int:
 
 def init(options: Namespace) -> int:
     source = _source(options)
-    with _guessing(source, options) as (_, guess):
+    with _guessing(source, options) as (snapshot, guess):
+        rules = _kept_rules(snapshot, guess)
         if not has_credentials(options.file):
-            print(starter_config(_name(options.file), source, guess), end="")
+            print(starter_config(_name(options.file), source, guess, rules), end="")
             return 0
     source["database" if options.query else "path"] = "SOURCE_URL"
-    config = starter_config(_name(options.file), source, guess)
+    config = starter_config(_name(options.file), source, guess, rules)
     print("# The URL holds a secret, so set SOURCE_URL to it in the environment.")
     print(config.replace("SOURCE_URL", '"${SOURCE_URL}"', 1), end="")
     return 0
+
+
+def _kept_rules(snapshot: Snapshot, guess: Guess) -> list[dict[str, Any]]:
+    from outlier_core.config.dataset import Dataset
+    from outlier_core.inference.rules import kept_rules
+    from outlier_core.stages.frame import with_dates
+
+    dataset = validated(Dataset, guess.keys)
+    return list(
+        islice(
+            kept_rules(with_dates(snapshot, dataset, snapshot.schema.names).to_pandas()),
+            _MOST_RULES,
+        )
+    )
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from ..checks import AnyCheck, Auto
 from ..model.errors import choices
 from ..model.fields import Duration, Location, Model, Names, Positive, listed, shorthand
 from ..model.terms import Action, Cause
+from ..model.value_flags import FlagStyle
 from .checks import FailIf, SchemaKey
 from .report import Report
 from .resample import Resample
@@ -154,6 +155,8 @@ class Dataset(Model):
     clean: Annotated[Clean, shorthand("action", Action | Clean)] = Field(default_factory=Clean)
     flag_column: Annotated[str, Field(min_length=1)] = "is_outlier"
     """The name of the added column that marks outlier rows."""
+    value_flags: FlagStyle | None = None
+    """Adds a column <column>_flag for each checked one: in words, or as QARTOD's numbers."""
     output_schema: SchemaKey | None = Field(None, alias="schema")
     """Rules for the cleaned columns, or the path of a pandera YAML schema, or module:Model."""
     fail_if: FailIf = Field(default_factory=FailIf)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import AfterValidator, BeforeValidator, PositiveInt, model_validator
 
 from ..model.errors import choices
-from ..model.fields import Model, parse_duration
+from ..model.fields import Duration, Model, parse_duration
 
 Aggregate = Literal["mean", "min", "max", "median", "sum", "count", "first", "last"]
 
@@ -81,6 +81,8 @@ class Resample(Model):
     """One aggregate, a list, or one a column. Default: mean, unless `fill` is set."""
     fill: Literal["ffill", "bfill", "interpolate"] | None = None
     """With `agg`, fills empty bins. Without, samples the readings onto the grid."""
+    max_gap: Duration | None = None
+    """The longest span between two readings that `fill` bridges."""
     min_count: PositiveInt = 1
     """A bin with fewer readings is missing."""
     origin: datetime | None = None
@@ -91,6 +93,8 @@ class Resample(Model):
     def _counts_need_bins(self) -> Self:
         if self.samples and self.min_count > 1:
             raise ValueError("min_count counts the readings in a bin, so it needs agg.")
+        if self.max_gap and not self.fill:
+            raise ValueError("max_gap limits what is filled in, so it needs fill.")
         return self
 
     @property

@@ -1,6 +1,7 @@
 """The commented config that `outliers init` prints."""
 
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import yaml
@@ -29,18 +30,20 @@ clean: flag
 """
 
 
-def starter_config(name: str, source: dict[str, Any], guess: Guess) -> str:
+def starter_config(
+    name: str, source: dict[str, Any], guess: Guess, rules: Sequence[dict[str, Any]] = ()
+) -> str:
     keys = {"source": source["path"] if set(source) == {"path"} else source} | guess.keys
     notes = [line for note in guess.notes for line in textwrap.wrap(_printable(note), 96)]
     body = "".join(
         (f"# {_ABOUT[key]}\n" if key in _ABOUT else "") + f"{key}: {_inline(value)}\n"
         for key, value in keys.items()
     )
+    offers = "".join(f"#   - {_printable(_inline(rule))}\n" for rule in rules)
+    offers = offers and f"# Rules that the data already keeps:\n# rules:\n{offers}"
     top = ["Save this as a .yaml file, and start it with: outliers run FILE.yaml", "", *notes]
     comments = "".join(f"# {line}".rstrip() + "\n" for line in top)
-    return (
-        f"{comments}\ndatasets:\n  {_inline(name)}:\n{textwrap.indent(body + _NEXT_STEPS, '    ')}"
-    )
+    return f"{comments}\ndatasets:\n  {_inline(name)}:\n{textwrap.indent(body + _NEXT_STEPS + offers, '    ')}"
 
 
 def _inline(value: Any) -> str:

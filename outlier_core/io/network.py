@@ -12,6 +12,7 @@ from ..model import limits
 from ..model.deadline import check_deadline, within_deadline
 from ..model.errors import ConfigError, OutlierError, TransientError
 from ..model.secrets import redact
+from ..model.window import Window
 from .files import (
     FORMATS,
     File,
@@ -30,7 +31,7 @@ def is_web(url: str) -> bool:
     return urlsplit(url).scheme in ("http", "https")
 
 
-def download(url: str, spool: Path, skipped: list[str]) -> list[File]:
+def download(url: str, spool: Path, skipped: list[str], window: Window | None = None) -> list[File]:
     """The file at a URL, or all files of a glob or folder in an object store."""
     if is_web(url):
         return [_download_web(url, spool / "download")]
@@ -46,6 +47,7 @@ def download(url: str, spool: Path, skipped: list[str]) -> list[File]:
         else:
             folder = path.rstrip("/")
             names = folder_members(_within(folder, store.find(folder)), redact(url), skipped)
+        names = [it for it in names if not (window and window.skips(it))] or names[-1:]
         files = [File(spool / f"download-{at}", name) for at, name in enumerate(names)]
         for file in files:
             check_deadline()

@@ -13,6 +13,7 @@ from ..config.source import Format
 from ..model.arrays import Ints, mask_of
 from ..model.errors import OutlierError
 from ..model.table import Codes, Unreadable
+from ..model.window import Window
 from .files import File
 
 BATCH_ROWS = 131_072
@@ -124,6 +125,14 @@ class Snapshot(ABC):
     def places(self, rows: Ints) -> list[str]:
         """Where users find these rows in the source, such as "line 12"."""
         return [f"row {row}" for row in rows]
+
+    def narrowed(self, window: Window) -> "Snapshot":
+        """Without those rows before the window that can be told without reading them."""
+        return self
+
+    def folders_follow(self, column: str) -> bool:
+        """Whether no time in the column is later than its file's folders say."""
+        return False
 
     def slices(self, count: int) -> list[tuple[int, "Snapshot"]]:
         """At most `count` consecutive parts to read apart, each with its first row."""

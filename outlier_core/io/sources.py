@@ -17,6 +17,7 @@ from ..config.source import Format, Source
 from ..model import limits
 from ..model.deadline import within_deadline
 from ..model.errors import OutlierError, TransientError
+from ..model.window import Window
 from ..model.wording import listed
 from .files import FORMATS, File, explaining, extensions, local_files, local_path, require
 from .formats.text import wrong_encoding
@@ -36,8 +37,8 @@ _SIGNATURES: dict[bytes, Format] = {
 }
 
 
-def open_source(source: Source, spool: Path) -> Snapshot:
-    """`spool` is a scratch folder that must outlive the snapshot."""
+def open_source(source: Source, spool: Path, window: Window | None = None) -> Snapshot:
+    """`spool` must outlive the snapshot. Rows before a `window` may be left unread."""
     spool = Path(mkdtemp(dir=spool))
     skipped: list[str] = []
     if source.database:
@@ -45,16 +46,23 @@ def open_source(source: Source, spool: Path) -> Snapshot:
         from .formats.parquet import ParquetSnapshot
 
         database = database_at(source.database)
-        files = database.spool(str(source.query), spool)
+        query = str(source.query)
+        files = database.spool(database.narrowed(query, window) if window else query, spool)
         snapshot: Snapshot = ParquetSnapshot(files, name_files=False)
         local = [database.file] if database.file else []
     else:
         path = local_path(str(source.path))
-        files = local_files(path, skipped) if path else download(str(source.path), spool, skipped)
+        files = (
+            local_files(path, skipped)
+            if path
+            else download(str(source.path), spool, skipped, window)
+        )
+        files = [it for it in files if not (window and window.skips(it.name))] or files[-1:]
         with explaining(f"Cannot read {path or 'the download'}"):
             snapshot = _read_files(files, source, spool, skipped)
         local = [file.path for file in files] if path else []
 
+    snapshot = snapshot.narrowed(window) if window else snapshot
     if len(snapshot.schema) > limits.COLUMNS:
         raise OutlierError(
             f"The source has {len(snapshot.schema):,} columns. The limit is {limits.COLUMNS:,}."

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .arrays import NO_TIME, Floats, Ints, Mask, Texts
 from .table import Times
-from .terms import KEEPS_VALUE, NO_READING
+from .terms import ACCEPTED, CORRECTED, KEEPS_VALUE, NO_READING
 
 NO_ROW = -1
 """The row of a raw value that resampling kept out of the checked table."""
@@ -146,6 +146,13 @@ class Findings:
     @property
     def is_reading(self) -> Mask:
         return ~among(self.cause, NO_READING)
+
+    @property
+    def can_be_accepted(self) -> Mask:
+        """A person may call any outlier real, but for a cell with no reading or a broken rule."""
+        return ~among(self.cause, [*NO_READING, "rule"]) & ~among(
+            self.action, [ACCEPTED, CORRECTED]
+        )
 
     @property
     def stamps(self) -> pd.DatetimeIndex:

@@ -41,6 +41,16 @@ class Patch:
         flagged = np.sort(np.concatenate([nothing, *(patch.flagged for patch in patches)]))
         return Patch(edits, dropped, flagged)
 
+    def from_row(self, start: int) -> "Patch":
+        """Without what it does to earlier rows."""
+        edits = {
+            name: Edit(*(it[rows >= start] for it in (rows, values)))
+            for name, (rows, values) in self.edits.items()
+        }
+        return Patch(
+            edits, self.dropped[self.dropped >= start], self.flagged[self.flagged >= start]
+        )
+
     def renumbered(self, number: Callable[[Ints], Ints]) -> "Patch":
         edits = {name: Edit(number(rows), values) for name, (rows, values) in self.edits.items()}
         return Patch(edits, number(self.dropped), number(self.flagged))

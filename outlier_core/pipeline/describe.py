@@ -17,6 +17,7 @@ from ..model.finding import Findings, codes_of, firsts, indices
 from ..model.secrets import redact
 from ..model.summary import Shape, Summary
 from ..model.terms import ACCEPTED, EXCLUDED, Grade
+from ..stages.measures import ROWS
 from .examine import Examined
 from .stage import Run
 
@@ -64,6 +65,7 @@ def counts(examined: Examined, findings: Findings, recent: Mask) -> dict[str, An
         "accepted_rows": count(findings.action == ACCEPTED),
         "dropped_rows": len(patch.dropped),
         "changed_values": sum(len(edit.rows) for edit in patch.edits.values()) - coded,
+        "estimated_values": examined.estimates,
         "excluded_values": int(np.count_nonzero(findings.action == EXCLUDED)),
         "untested_values": examined.whole.untested,
         "recent_outliers": count(recent),
@@ -82,13 +84,13 @@ def counts(examined: Examined, findings: Findings, recent: Mask) -> dict[str, An
 
 def shape_of(examined: Examined) -> Shape:
     """A growing table's measures are kept by period instead."""
-    batch = (
-        {} if examined.periods or examined.measures.empty else examined.measures.iloc[0].dropna()
-    )
+    measures = {ROWS: 0.0}
+    if not examined.survey.periods and len(lines := examined.measures):
+        measures = lines.iloc[0].to_dict()
     return Shape(
         types=_kinds(examined.opened.snapshot),
         measured=examined.opened.plan.source.columns or [],
-        measures=[(*key, value) for key, value in batch.items() if np.isfinite(value)],
+        measures=[(*key, value) for key, value in measures.items() if np.isfinite(value)],
     )
 
 

@@ -6,7 +6,7 @@ from ..config.source import Destination, Source
 from ..io.collisions import collides
 from ..io.destinations import default_destination, target_of
 from ..io.snapshot import Snapshot
-from ..io.targets.base import Target, is_signed
+from ..io.targets.base import Target
 from ..model.errors import ConfigError, Problem
 from ..model.fields import is_url
 from ..store.runs import relative_path
@@ -42,8 +42,9 @@ def safe_target(run: Run, snapshot: Snapshot) -> tuple[Target, str | None]:
     target.check()
     if dataset.overwrite or destination.overwrite:
         return target, None
-    signature, ours = target.signature(), store.written(relative_location(target, store.folder))
-    if signature and not any(is_signed(signature, recorded) for recorded in ours):
+    ours = store.written(relative_location(target, store.folder))
+    signature = next((it for it in reversed(ours) if it and target.has_signature(it)), None)
+    if signature is None and target.signature():
         how = (
             "it is not as this dataset's runs left it"
             if ours

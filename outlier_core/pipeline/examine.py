@@ -15,11 +15,13 @@ from ..model.finding import Findings
 from ..model.patch import Patch
 from ..model.summary import PickedModel, Untested
 from ..model.table import Codes, Times
+from ..model.terms import CORRECTED
 from ..report.profile.scores import ScoreProfile, profile_scores
 from ..report.profile.table import Profile, profile_table
 from ..stages import clean as cleaning
 from ..stages import detect as detection
 from ..stages import prepare
+from ..stages.flags import count_estimates, resampled_flags, value_flags
 from ..stages.grid import Grid
 from ..stages.measures import from_cells, measure_cells
 from ..stages.plan import Plan
@@ -30,7 +32,7 @@ from ..validation.tally import Tally
 from .opening import Opened
 from .periods import Periods
 from .stage import Result, stage
-from .survey import Survey, calendar_of, period_numbers, survey_of
+from .survey import Survey, period_numbers, survey_of
 
 
 @frozen(repr=False)
@@ -62,6 +64,10 @@ class Examined(Result):
 
     opened: Opened
     rows_read: int
+    output_rows: int
+    """Before any are dropped."""
+    estimates: int
+    flags: Patch
     newest: pd.Timestamp | None
     findings: Findings
     outvoted: Findings
@@ -72,7 +78,6 @@ class Examined(Result):
     whole: Tally
     survey: Survey
     cells: pd.DataFrame
-    periods: Periods | None
     tallies: dict[int, Tally]
     """Of the periods that gates judge."""
     untested: list[Untested]
@@ -82,7 +87,8 @@ class Examined(Result):
 
     @property
     def measures(self) -> pd.DataFrame:
-        return _measures(self.survey, self.cells, self.opened)
+        numbers = from_cells(self.cells, bool(self.opened.plan.source.group_by))
+        return numbers.join(self.survey.measures) if self.survey.measures.shape[1] else numbers
 
     @property
     def checked(self) -> Snapshot:
@@ -135,10 +141,11 @@ def detect(loaded: Loaded) -> Detected:
 @stage
 def clean(detected: Detected) -> Cleaned:
     """Works out what becomes of each flagged value."""
-    table, dataset = detected.loaded.prepared.table, detected.loaded.opened.plan.checked
-    return Cleaned(
-        detected.run, detected, *cleaning.clean(table, detected.detection.findings, dataset)
-    )
+    table, opened = detected.loaded.prepared.table, detected.loaded.opened
+    findings, patch = cleaning.clean(table, detected.detection.findings, opened.plan.checked)
+    if start := opened.context_rows:  # earlier runs have published those
+        findings, patch = findings[findings.row >= start], patch.from_row(start)
+    return Cleaned(detected.run, detected, findings, patch)
 
 
 @stage
@@ -150,26 +157,31 @@ def profile(cleaned: Cleaned) -> Examined:
     plan, dataset, table = opened.plan, opened.plan.checked, prepared.table
 
     resampled, remarks = prepared.snapshot if plan.resamples_first else None, prepared.remarks
+    output, flags = table, value_flags(table, findings, found.untested, dataset)
+    estimates = count_estimates(table, findings) + int(
+        (prepared.excluded.action == CORRECTED).sum()
+    )
     if dataset.resample and not plan.resamples_first:
         result = resample_cleaned(
             table, prepared.snapshot, plan.source, prepared.span.start, findings, patch
         )
-        resampled, remarks = result.snapshot, remarks + result.remarks
+        resampled, remarks, output = result.snapshot, remarks + result.remarks, result.table
+        flags = resampled_flags(output, dataset)
+        estimates += count_estimates(output, Findings.of())
 
     reduced = profile_table(table, findings, patch, detected.scores, dataset)
     tally = partial(Tally.of, table, findings, found.untested, dataset)
-    periods = None
-    if calendar := calendar_of(table, plan.source):
-        periods = Periods.of(
-            opened, calendar, _measures(loaded.survey, loaded.cells, opened), loaded.survey.digests
-        )
+    periods = loaded.survey.periods
     newest = None
     if table.time and prepared.span.newest != NO_TIME:
         newest = table.time.stamps(np.array([prepared.span.newest]))[0]
     return Examined(
         cleaned.run,
         opened,
-        rows_read=prepared.rows_read,
+        rows_read=prepared.rows_read if opened.rows_read is None else opened.rows_read,
+        output_rows=output.size,
+        estimates=estimates,
+        flags=flags.renumbered(output.numbered),
         newest=newest,
         findings=Findings.joined(
             [replace(findings, row=table.numbered(findings.row)), prepared.excluded]
@@ -182,7 +194,6 @@ def profile(cleaned: Cleaned) -> Examined:
         whole=tally(np.arange(table.size) >= opened.context_rows),
         survey=loaded.survey,
         cells=loaded.cells,
-        periods=periods,
         tallies=_tallies(periods, prepared, plan, tally) if periods else {},
         untested=[
             Untested(detector=it.detector, subject=", ".join(it.columns), reason=why, values=count)
@@ -193,11 +204,6 @@ def profile(cleaned: Cleaned) -> Examined:
         remarks=remarks,
         resampled=resampled,
     )
-
-
-def _measures(survey: Survey, cells: pd.DataFrame, opened: Opened) -> pd.DataFrame:
-    numbers = from_cells(cells, bool(opened.plan.source.group_by))
-    return numbers.join(survey.measures) if len(survey.measures.columns) else numbers
 
 
 def _tallies(

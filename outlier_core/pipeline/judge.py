@@ -8,13 +8,13 @@ from attrs import frozen
 from ..model.finding import NO_ROW, Findings
 from ..model.summary import Summary
 from ..model.wording import cut_short
-from ..store.ledger import Ledger
 from ..store.runs import SHAPE
 from ..store.seen import recall
 from ..validation.breaches import Requirement, schema_findings
 from ..validation.gates import default_gates, state_gates
 from . import describe
 from .examine import Examined
+from .periods import Judgement
 from .stage import Result, stage
 from .validate import Validated, output_of
 from .verdicts import judge_batch, judge_periods
@@ -25,7 +25,8 @@ class Judged(Result):
     examined: Examined
     findings: Findings
     summary: Summary
-    ledger: Ledger | None
+    judgement: Judgement | None
+    """Of a growing table's periods."""
 
 
 @stage
@@ -44,7 +45,7 @@ def judge(examined: Examined, validated: Validated) -> Judged:
         *map(Requirement.of_rule, opened.plan.source.rules),
         *map(Requirement.of_validation, validated.results),
     ]
-    verdict = (judge_periods if examined.periods else judge_batch)(
+    verdict = (judge_periods if examined.survey.periods else judge_batch)(
         examined, findings, requirements, shape
     )
     checks = [
@@ -78,7 +79,7 @@ def judge(examined: Examined, validated: Validated) -> Judged:
     if unseen is None:
         fields["new_outliers"] = None
     summary = describe.begun(run).model_copy(update=fields)
-    return Judged(run, examined, findings, summary, verdict.ledger)
+    return Judged(run, examined, findings, summary, verdict.judgement)
 
 
 def _with_breaches(examined: Examined, validated: Validated) -> Findings:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ..config.checks import PanderaSchema
 from ..config.file import Config
@@ -18,14 +18,19 @@ from ..io.targets.base import Target
 from ..model.deadline import until
 from ..model.errors import ConfigError, OutlierError, Problem, explained
 from ..model.table import Table
-from ..stages.plan import Plan, check_flag_column, make_plan, resampled_names
+from ..model.wording import moment
+from ..stages.plan import Plan, check_added_columns, make_plan, resampled_names
 from ..stages.reference import read_reference
+from ..stages.reviews import with_reviews
+from ..store.reviews import read_reviews, reviews_path
 from ..store.runs import restrict
+from ..store.sequel import Sequel
 from ..validation.departures import FEWEST
 from ..validation.inspection import bound_rules
 from ..validation.outside import load_schema
 from ..validation.rules import BoundRule
 from .destination import safe_target
+from .incremental import Increment, obstacle, open_increment
 from .stage import Result, Run, stage
 
 
@@ -47,12 +52,16 @@ class Opened(Result):
     signature: str | None
     """The destination's, where it had to be known."""
     notes: Sequence[str]
-    since: int | None = None
-    """The first period that an incremental run has read."""
-    context_rows: int = 0
-    """How many older rows lead its snapshot, for the checks to consult."""
+    sequel: Sequel | None = None
+    """Where an incremental run goes on from. The rows of its context lead the snapshot."""
+    rows_read: int | None = None
+    """By an incremental run, from the source."""
     sample: Table | None = None
     """For a cluster's partitions: the groups that checks consult."""
+
+    @property
+    def context_rows(self) -> int:
+        return len(self.sequel.context) if self.sequel else 0
 
 
 @stage
@@ -72,25 +81,29 @@ def check_dataset(config: Config, name: str) -> Opened | OutlierError:
     run = Run(config, name, datetime.now(UTC))
     try:
         with scratch_folder() as spool, until(run.deadline):
-            return sources.with_retries(lambda: _opened(run, spool, None))
+            return sources.with_retries(lambda: _opened(run, spool, None, may_be_partial=False))
     except ConfigError as error:
         return explained(config.placed(name, error))
     except Exception as error:
         return explained(error)
 
 
-def _opened(run: Run, spool: Path, scanned: Scanned | None) -> Opened:
+def _opened(run: Run, spool: Path, scanned: Scanned | None, may_be_partial: bool = True) -> Opened:
     dataset = run.dataset
     assert dataset.source
-    snapshot = scanned.snapshot if scanned else sources.open_source(dataset.source, spool)
+    attempt = open_increment(run, spool) if dataset.incremental and may_be_partial else None
+    increment = attempt if isinstance(attempt, Increment) else None
+    opened = scanned or increment
+    snapshot = opened.snapshot if opened else sources.open_source(dataset.source, spool)
     problems: list[Problem] = []
     with _noting(problems):
         if isinstance(dataset.output_schema, PanderaSchema):
             load_schema(dataset.output_schema)
     with _noting(problems):
         plan = make_plan(snapshot, dataset, remembered=run.store.measured_before())
+        plan = with_reviews(plan, snapshot, read_reviews(reviews_path(run.config, run.name)))
         names = resampled_names(plan.source) if dataset.resample else snapshot.schema.names
-        check_flag_column(dataset.flag_column, names)
+        check_added_columns(plan.checked, names)
         reference, rules = read_reference(plan, spool), bound_rules(snapshot, plan.source)
         if plan.source.geo:
             snapshot.dialect = replace(snapshot.dialect, point=plan.source.geo[0].columns)
@@ -101,7 +114,14 @@ def _opened(run: Run, spool: Path, scanned: Scanned | None) -> Opened:
     if problems:
         raise ConfigError(*problems)
     notes = [*(scanned.notes if scanned else ()), *snapshot.notes]
-    return Opened(run, snapshot, plan, reference, rules, target, signature, notes)
+    whole = Opened(run, snapshot, plan, reference, rules, target, signature, notes)
+    if increment:
+        target.replaces = increment.sequel.window
+        notes.append(f"An incremental run, from {moment(increment.sequel.window.since)} on.")
+        return evolve(whole, sequel=increment.sequel, rows_read=increment.rows_read)
+    if attempt:
+        notes.append(f"A full run, as {obstacle(plan.source, snapshot, target) or attempt}.")
+    return whole
 
 
 @contextmanager

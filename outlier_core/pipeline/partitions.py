@@ -29,13 +29,13 @@ from ..stages.timeline import Remark, Span
 from .examine import Examined, clean, detect, load, profile, resample
 from .opening import Opened
 from .stage import Result, stage
-from .survey import Survey, survey_of
+from .survey import Survey, period_numbers, survey_of
 
 
 def can_split(dataset: Dataset) -> bool:
     """Only from Parquet can many workers each read a few columns cheaply."""
     source = dataset.source
-    if not (dataset.group_by and source and source.path) or dataset.check_last:
+    if not (dataset.group_by and source and source.path) or dataset.incremental:
         return False
     named = source.format == "parquet" or source.path.rstrip("/").lower().endswith(".parquet")
     return named or any(Path(source.path).rglob("*.parquet"))
@@ -61,18 +61,22 @@ def split(opened: Opened, part_count: Callable[[int, int], int]) -> list[Partiti
     parts = [keys.take(part) for part in np.split(np.arange(len(keys)), cuts) if len(part)] or [
         keys
     ]
-    span = None
+    span = timeline = periods = None
     if dataset.time:
         times = dataset.model_copy(update={"columns": [], "geo": [], "missing": {}})
         read = partial(loading.load, opened.snapshot, times)
         usual = believable_days(map(read, parts), dataset)
         tables = (without_bad_times(read(part), dataset, usual)[0] for part in parts)
         span = reduce(or_, (Span.of(table, usual) for table in tables))
+        if dataset.check_last:
+            ungrouped = loading.load(opened.snapshot, times.model_copy(update={"group_by": []}))
+            timeline, _ = without_bad_times(ungrouped, dataset, usual)
+            periods = period_numbers(timeline, opened)
     if needs_context(opened.plan.checked):
         sample = prepare.loaded(opened.snapshot, opened.plan, keys.take(sample_groups(sizes)), span)
         sample = prepare.resampled(sample, opened.plan) if opened.plan.resamples_first else sample
         opened = evolve(opened, sample=sample.table)
-    whole = survey_of(opened)
+    whole = survey_of(opened, timeline, periods)
     return [Partition(opened.run, opened, at, part, span, whole) for at, part in enumerate(parts)]
 
 
@@ -93,8 +97,8 @@ def examine(partition: Partition) -> Examined:
 @stage
 def merge(opened: Opened, parts: list[Examined]) -> Examined:
     """What was found in all partitions, as if there had been one."""
-    if opened.plan.resamples_first:
-        starts = np.cumsum([0, *(part.whole.rows for part in parts[:-1])])
+    if opened.plan.source.resample:
+        starts = np.cumsum([0, *(part.output_rows for part in parts[:-1])])
         parts = list(map(_shifted, parts, starts))
     spool, resampled = opened.run.spool, None
     if opened.plan.source.resample:
@@ -103,6 +107,9 @@ def merge(opened: Opened, parts: list[Examined]) -> Examined:
 
 
 def _shifted(part: Examined, start: int) -> Examined:
+    part = evolve(part, flags=part.flags.renumbered(lambda rows: rows + start))
+    if not part.opened.plan.resamples_first:
+        return part
     findings, outvoted = (
         replace(found, row=found.row + start * found.in_table)
         for found in (part.findings, part.outvoted)
@@ -127,6 +134,9 @@ def _merged(parts: list[Examined]) -> Examined:
     return evolve(
         parts[0],
         rows_read=sum(part.rows_read for part in parts),
+        output_rows=sum(part.output_rows for part in parts),
+        estimates=sum(part.estimates for part in parts),
+        flags=Patch.joined([part.flags for part in parts]),
         newest=max((part.newest for part in parts if part.newest), default=None),
         findings=Findings.joined(part.findings for part in parts).by_row(),
         outvoted=Findings.joined(part.outvoted for part in parts).by_row(),
@@ -135,6 +145,7 @@ def _merged(parts: list[Examined]) -> Examined:
         codes=[codes for part in parts for codes in part.codes],
         profile=merge_profiles([part.profile for part in parts]),
         whole=reduce(add, (part.whole for part in parts)),
+        tallies={it: reduce(add, (part.tallies[it] for part in parts)) for it in parts[0].tallies},
         cells=pd.concat([part.cells for part in parts]),
         untested=[
             Untested(detector=detector, subject=subject, reason=reason, values=values)

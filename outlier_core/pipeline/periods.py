@@ -1,7 +1,7 @@
 """Which periods of a growing table a run judges, and what becomes of each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from ..model.table import Times
 from ..model.wording import counted
 from ..stages.measures import ROWS
 from ..store.ledger import Entry, Ledger, read_ledger, read_measures
+from ..store.runs import RunStore
 from ..validation.departures import FEWEST, departures
 from ..validation.periods import History
 from .opening import Opened
@@ -42,8 +43,6 @@ class Periods:
     calendar: Calendar
     dataset: Dataset
     before: Ledger
-    measures: pd.DataFrame
-    """What earlier runs measured, and over it what this one did."""
     digests: dict[int, str]
     first: int
     newest: int
@@ -51,41 +50,37 @@ class Periods:
     today: int
     is_partial: bool
     """Whether older periods were left unread."""
+    measures: pd.DataFrame | None = None
 
     @classmethod
     def of(
-        cls, opened: Opened, calendar: Calendar, measures: pd.DataFrame, digests: dict[int, str]
-    ) -> "Periods | None":
-        if not digests:
-            return None
-        store, today = opened.run.store, calendar.number_at(opened.run.started)
-        before, stored = read_ledger(store), read_measures(store)
+        cls, opened: Opened, calendar: Calendar, digests: dict[int, str], oldest_rows: int
+    ) -> "Periods":
+        before, today = read_ledger(opened.run.store), calendar.number_at(opened.run.started)
         if before.calendar != str(calendar):
-            before, stored = Ledger(calendar=str(calendar)), None
+            before = Ledger(calendar=str(calendar))
         # One row dated next year must not make every period until then a missing one.
         first, newest = min(digests), max([it for it in digests if it <= today + 1] or digests)
-        if opened.since is not None:
-            first = opened.since
-        elif (
-            (known := before.entries.get(first))
-            and min(before.entries) < first < newest
-            and known.is_settled
-            and known.rows > measures.loc[first, ROWS]
-        ):
+        was = before.entries.get(first)
+        if opened.sequel:
+            first = max(opened.sequel.period, before.first)
+        elif was and was.is_settled and was.rows > oldest_rows and before.first <= first < newest:
             first += 1  # a window of the latest days is moving past it
-        measures = measures.loc[first:]
-        if stored is not None:
-            measures = pd.concat([stored.loc[: first - 1], measures])
         return cls(
-            calendar,
-            opened.plan.source,
-            before,
-            measures,
-            digests,
-            first,
-            newest,
-            today,
-            opened.since is not None,
+            calendar, opened.plan.source, before, digests, first, newest, today, bool(opened.sequel)
+        )
+
+    def measured(self, measures: pd.DataFrame, store: RunStore) -> "Periods":
+        """With this run's measures, after those that earlier runs took of older periods."""
+        measures, stored = (
+            measures.loc[self.first :],
+            read_measures(store) if self.before.entries else None,
+        )
+        return replace(
+            self,
+            measures=measures
+            if stored is None
+            else pd.concat([stored.loc[: self.first - 1], measures]),
         )
 
     @cached_property
@@ -144,6 +139,7 @@ class Periods:
 
     @cached_property
     def history(self) -> History:
+        assert self.measures is not None
         measures = self.measures.reindex(self.measures.index.union(self.numbers))
         measures[ROWS] = measures[ROWS].fillna(0)
         return History(measures, self.calendar.seasons)
@@ -168,7 +164,8 @@ class Periods:
     def judge(self, held: Mapping[int, list[Fault]]) -> "Judgement":
         """`held` is what gates and validation hold against each period."""
         entries, is_open = dict(self.before.entries), set(self.open)
-        judged, standing = [], {}
+        judged: list[Period] = []
+        standing = {}
         for number, entry in entries.items():
             if not entry.is_settled:
                 self.history.set_spoiled(number, entry.spoiled)
@@ -194,7 +191,9 @@ class Periods:
             entries=dict(sorted(entries.items())),
             lags=lags,
         )
-        return Judgement(ledger, judged, standing, self.history.normal_before(self.newest))
+        return Judgement(
+            ledger, self.history.measures, judged, standing, self.history.normal_before(self.newest)
+        )
 
     def _judge_one(self, number: int, faults: list[Fault]) -> tuple[Entry, list[Fault]]:
         """Its entry, and the faults that nobody has accepted."""
@@ -243,6 +242,7 @@ class Periods:
 @dataclass(frozen=True)
 class Judgement:
     ledger: Ledger
+    measures: pd.DataFrame
     periods: list[Period]
     standing: dict[int, list[Fault]]
     """What nobody has accepted."""

@@ -2,20 +2,22 @@
 
 import shutil
 from contextlib import suppress
+from copy import copy
 
 from ..config.file import Config
 from ..config.source import Destination
 from ..io.destinations import place_of
-from ..io.targets.base import is_signed
 from ..model.errors import OutlierError
 from ..model.summary import Paths, Summary
 from ..report.page import write_error_page
 from ..store.ledger import write_ledger, write_measures
 from ..store.runs import RunStore, restrict, save_summary
+from ..store.sequel import Sequel, write_sequel
 from .alerts import send_alerts
 from .destination import relative_location
 from .judge import Judged
 from .reporting import Reported
+from .sequel import next_run
 from .stage import stage
 
 STOPPED = OutlierError("The run was stopped before it finished. It published nothing.")
@@ -26,7 +28,7 @@ _PUBLISHING = "publishing"
 def publish(reported: Reported) -> Summary:
     """Stores the run, swaps its output in if it passed, and sends alerts."""
     run, summary, opened = reported.run, reported.summary, reported.opened
-    store, target = run.store, opened.target
+    store, target = run.store, copy(opened.target)
     save_summary(summary.model_copy(update={"published": False}), run.draft)
     restrict(opened.snapshot.mode, *run.draft.rglob("*"))
     if not summary.published:
@@ -45,9 +47,11 @@ def publish(reported: Reported) -> Summary:
         if run.draft.exists():
             store.keep(run.draft, summary)
 
+    sequel = next_run(reported.judged)
+    target.signs = sequel.window if sequel else None
     target.commit(run.id, record)
     _mark_published(store, summary)
-    _remember(reported.judged)
+    _remember(reported.judged, sequel)
     return follow_up(run.config, summary)
 
 
@@ -65,9 +69,7 @@ def settle(config: Config, store: RunStore) -> Summary | None:
         target = place_of(destination, summary.started.astimezone().date())
         if relative_location(target, store.folder) != pending["target"]:
             continue
-        if not any(
-            is_signed(target.signature(), new) for new in store.written(pending["target"])[-1:]
-        ):
+        if not any(map(target.has_signature, store.written(pending["target"])[-1:])):
             return record_error(store, summary, STOPPED)
         _mark_published(store, summary)
     return None
@@ -107,13 +109,16 @@ def follow_up(config: Config, summary: Summary) -> Summary:
     return summary.model_copy(update={"unsent_alerts": unsent})
 
 
-def _remember(judged: Judged) -> None:
+def _remember(judged: Judged, sequel: Sequel | None = None) -> None:
     """If this fails, the next run judges the same periods again."""
-    store, periods = judged.run.store, judged.examined.periods
-    if judged.ledger and periods and not judged.run.dry_run:
+    store, judgement = judged.run.store, judged.judgement
+    if judgement and not judged.run.dry_run:
         with suppress(OSError):
-            write_measures(store, periods.history.measures)
-            write_ledger(store, judged.ledger)
+            write_measures(store, judgement.measures)
+            write_ledger(store, judgement.ledger)
+            if sequel:
+                write_sequel(store, sequel)
+            restrict(judged.examined.opened.snapshot.mode, *store.folder.glob(".*.arrow"))
 
 
 def _mark_published(store: RunStore, summary: Summary) -> None:

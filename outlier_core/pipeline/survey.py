@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-from attrs import field, frozen
+from attrs import frozen
 
 from ..config.dataset import Dataset
 from ..io.cells import is_moment
@@ -19,6 +20,7 @@ from ..stages.measures import measure_rows, measure_slots
 from ..stages.watched import watch
 from ..validation.inspection import inspect
 from .opening import Opened
+from .periods import Periods
 
 _SAMPLE_ROWS = 5000
 
@@ -29,8 +31,7 @@ class Survey:
     """Rows count in the source."""
     measures: pd.DataFrame
     """Of what no detector judges."""
-    digests: dict[int, str] = field(factory=dict)
-    """Of each period that has rows."""
+    periods: Periods | None = None
 
 
 def calendar_of(table: Table, dataset: Dataset) -> Calendar | None:
@@ -49,8 +50,8 @@ def period_numbers(table: Table, opened: Opened) -> Ints | None:
     return numbers
 
 
-def survey_of(opened: Opened, table: Table | None = None, periods: Ints | None = None) -> Survey:
-    """Without a table, as on a cluster, the source is one batch."""
+def survey_of(opened: Opened, table: Table | None, periods: Ints | None) -> Survey:
+    """Of the table, only the times are needed, and only if there are periods."""
     snapshot, dataset = opened.snapshot, opened.plan.source
     columns = watch(snapshot, dataset)
     findings = inspect(snapshot, dataset, opened.rules, columns)
@@ -67,7 +68,11 @@ def survey_of(opened: Opened, table: Table | None = None, periods: Ints | None =
         return Survey(findings, measures)
     sums = pd.Series(whole, copy=False).groupby(periods).sum().drop(NO_TIME, errors="ignore")
     measures = pd.concat([measures, measure_slots(table, calendar, periods)], axis=1)
-    return Survey(findings, measures, {number: f"{it:x}" for number, it in sums.items()})
+    if sums.empty:
+        return Survey(findings, measures)
+    digests = {number: f"{it:x}" for number, it in sums.items()}
+    oldest_rows = int(np.count_nonzero(periods == min(digests)))
+    return Survey(findings, measures, Periods.of(opened, calendar, digests, oldest_rows))
 
 
 def _content(snapshot: Snapshot, dataset: Dataset) -> Sequence[str]:

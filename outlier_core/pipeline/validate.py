@@ -18,15 +18,18 @@ from ..model.deadline import check_deadline
 from ..model.finding import indices
 from ..model.patch import Patch
 from ..model.table import Codes
+from ..model.value_flags import ValueFlags
 from ..stages.frame import to_frame
 from ..stages.patch import PatchedSnapshot
 from ..stages.plan import resampled_dataset
 from ..stages.retype import Converter, converted, converters_for
+from ..store.sequel import Sequel
 from ..validation.columns import needs_whole_column, validate_columns
 from ..validation.derived import validate_batch, validate_count
 from ..validation.engine import Validation, merged
 from ..validation.outside import check_schema, load_schema
 from .examine import Examined
+from .incremental import earlier_rows
 from .stage import Result, progress, stage
 
 
@@ -41,13 +44,17 @@ class Output(Result):
     """The cells that may differ from the source, going by the findings and not by the patch."""
     dataset: Dataset
     target: Target
+    flags: ValueFlags | None
     codes: Sequence[Codes] = ()
+    sequel: Sequel | None = None
     part: int | None = None
     start: int = 0
 
     @property
     def cleaned(self) -> PatchedSnapshot:
-        return PatchedSnapshot(self.source, self.patch, self.dataset.flag_column, self.start)
+        return PatchedSnapshot(
+            self.source, self.patch, self.dataset.flag_column, self.start, self.flags
+        )
 
     def rules(self, *, whole: bool) -> dict[str, ColumnRules]:
         schema = self.dataset.output_schema
@@ -56,7 +63,7 @@ class Output(Result):
 
     def parts(self, count: int) -> list["Output"]:
         """To be written side by side, where the destination can be a Parquet folder."""
-        if not self.target.location.lower().endswith(".parquet"):
+        if self.sequel or not self.target.location.lower().endswith(".parquet"):
             return [self]
         slices = enumerate(self.source.slices(count))
         return [evolve(self, source=rows, part=at, start=start) for at, (start, rows) in slices]
@@ -83,16 +90,29 @@ def output_of(examined: Examined) -> Output:
     dataset, resampled = opened.plan.checked, examined.resampled
     if target.dialect:
         target.dialect = target.dialect.without(None if resampled else patch.dropped)
+    flags = dataset.value_flags and ValueFlags(dataset.value_flags, examined.flags)
     if resampled and not opened.plan.resamples_first:
-        rows, dataset = sum(map(len, resampled.batches())), resampled_dataset(dataset)
-        return Output(examined.run, resampled, rows, Patch.joined([]), {}, dataset, target)
+        rows, dataset = examined.output_rows, resampled_dataset(dataset)
+        return Output(examined.run, resampled, rows, Patch.joined([]), {}, dataset, target, flags)
 
     changed = examined.findings[examined.findings.is_changed & examined.findings.in_table]
     cells = dict(examined.coded_missing)
     for name, at in indices(changed.column).items():
         cells[name] = distinct(changed.row[at], cells.get(name, at[:0]))
-    rows, codes = examined.whole.rows, examined.codes
-    return Output(examined.run, examined.checked, rows, patch, cells, dataset, target, codes)
+    rows, codes = examined.output_rows, examined.codes
+    patch = replace(patch, dropped=np.append(np.arange(opened.context_rows), patch.dropped))
+    return Output(
+        examined.run,
+        examined.checked,
+        rows,
+        patch,
+        cells,
+        dataset,
+        target,
+        flags,
+        codes,
+        opened.sequel,
+    )
 
 
 @stage
@@ -105,6 +125,8 @@ def validate_rows(output: Output) -> Validated:
 
     def batches() -> Iterator[pa.RecordBatch]:
         nonlocal written
+        if output.sequel and output.target.dialect:
+            yield from earlier_rows(output.target, output.dataset, output.sequel, layout, run.spool)
         for rows, before, after in cleaned.beside_source():
             check_deadline()
             typed = converted(after, converters)
@@ -149,8 +171,8 @@ def validate_whole(output: Output) -> Validated:
         return Validated(output.run, results)
 
     schema = load_schema(named)
-    if dataset.flag_column not in schema.columns:  # a strict schema describes the source
-        cells = cells.drop_columns(dataset.flag_column)
+    added = [dataset.flag_column, *cleaned.flagged]  # a strict schema describes the source
+    cells = cells.drop_columns([name for name in added if name not in schema.columns])
     frame = to_frame(TableSnapshot(cells, cleaned.dialect), dataset, lossless=True).set_axis(rows)
     return Validated(output.run, check_schema(schema, frame, named.name))
 

@@ -12,12 +12,11 @@ from ..model.finding import Findings
 from ..model.summary import Drift, Outcome, Period, Shape
 from ..model.table import Times
 from ..model.wording import counted, cut_short, listed
-from ..store.ledger import Ledger
 from ..validation import drift
 from ..validation.breaches import Requirement
 from ..validation.gates import limit_gates
 from .examine import Examined
-from .periods import Fault, Periods
+from .periods import Fault, Judgement, Periods
 
 _EARLIER_PERIODS = 70
 
@@ -32,7 +31,7 @@ class Verdict:
     """The findings that alerts speak of."""
     periods: list[Period] = field(default_factory=list)
     earlier_periods: list[Period] = field(default_factory=list)
-    ledger: Ledger | None = None
+    judgement: Judgement | None = None
 
 
 def judge_batch(
@@ -52,8 +51,8 @@ def judge_batch(
 def judge_periods(
     examined: Examined, findings: Findings, requirements: Sequence[Requirement], shape: Shape
 ) -> Verdict:
-    periods = examined.periods
-    assert periods
+    assert examined.survey.periods
+    periods = examined.survey.periods.measured(examined.measures, examined.run.store)
     numbers = periods.calendar.numbers(Times(findings.time, periods.calendar.zone))
     numbers[~np.isin(numbers, periods.numbers)] = NO_TIME
     gates, held = _gates(examined, periods)
@@ -93,7 +92,7 @@ def judge_periods(
         np.isin(numbers, [*periods.gated, NO_TIME]),
         judgement.periods,
         settled[-_EARLIER_PERIODS:],
-        judgement.ledger,
+        judgement,
     )
 
 

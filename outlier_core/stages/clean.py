@@ -19,7 +19,13 @@ from .readings import circle_of
 def clean(table: Table, findings: Findings, dataset: Dataset) -> tuple[Findings, Patch]:
     """The findings with their action and new value, and the patch that makes those changes."""
     rows, by_column = findings.row, indices(findings.column)
-    action = _actions(findings, by_column, dataset.clean)
+    action = _actions(findings, by_column, dataset.clean, dataset.incremental)
+    for codes in table.codes:  # a cell with a mark says more than its number
+        action[
+            (findings.column == codes.column)
+            & np.isin(rows, codes.rows)
+            & ~among(action, [*KEEPS_VALUE, "drop"])
+        ] = "flag"
     dropped = distinct(rows[action == "drop"])
     action[np.isin(rows, dropped)] = "drop"
     is_outlier = findings.is_outlier
@@ -56,7 +62,9 @@ def clean(table: Table, findings: Findings, dataset: Dataset) -> tuple[Findings,
     return findings, Patch(edits, dropped, distinct(rows[is_outlier]))
 
 
-def _actions(findings: Findings, by_column: dict[str, Ints], rules: Clean) -> Texts:
+def _actions(
+    findings: Findings, by_column: dict[str, Ints], rules: Clean, keeps_times: bool
+) -> Texts:
     """Each finding's action. All findings that cleaning may act on in one value get the same."""
     action, cause = findings.action.copy(), findings.cause
     is_open = findings.is_outlier & (cause != "rule")
@@ -69,6 +77,8 @@ def _actions(findings: Findings, by_column: dict[str, Ints], rules: Clean) -> Te
         for own in reversed(indices(cause[deciding]).items()):  # the first finding's cause wins
             if kind := rules.by_cause.get(own[0]):  # type: ignore[call-overload]
                 action[at[np.isin(findings.row[at], findings.row[deciding[own[1]]])]] = kind
+    # A row with no time would belong to no window.
+    action[is_open & (cause == "bad_time") & (action != "drop") & keeps_times] = "flag"
     # A ragged or repeated row has no one cell to change, and text has no median.
     whole_row = (findings.column == "") | (cause == "duplicate")
     action[is_open & whole_row & (action != "drop")] = "flag"

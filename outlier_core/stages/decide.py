@@ -56,7 +56,7 @@ def accept(findings: Findings, table: Table, snapshot: Snapshot, dataset: Datase
     named = list(dict.fromkeys(name for rule in dataset.accept for name in rule.where))
     cells = cells_at(findings.row, named, table, snapshot) if named else {}
     for rule in dataset.accept:
-        covered = findings.is_reading & (findings.action != ACCEPTED) & (findings.cause != "rule")
+        covered = findings.can_be_accepted & (findings.cause != "review")
         covered &= _within(findings.row, rule, table)
         for name, values in rule.where.items():
             covered &= holds(cells[name], values)

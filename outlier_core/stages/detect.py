@@ -12,13 +12,14 @@ from ..model.deadline import check_deadline
 from ..model.finding import Findings, indices
 from ..model.summary import PickedModel
 from ..model.table import Table
-from ..model.terms import KEPT
+from ..model.terms import CORRECTED, KEPT
 from .context import Context
 from .decide import accept, vote
 from .findings import identified
 from .plan import subjects
 from .prepare import Prepared
 from .readings import readings_of, with_reference
+from .reviews import Reviewed
 from .trial import Trial, UntestedRows
 
 
@@ -41,7 +42,9 @@ def detect(
     sample: Table | None = None,
 ) -> Detection:
     """`observe` sees each full verdict. A partition needs the dataset's `sample` of groups."""
-    table, snapshot, screened = prepared.table, prepared.snapshot, prepared.screened
+    reviewed = Reviewed(prepared.table, prepared.snapshot, dataset, prepared.reviews)
+    table, bad = reviewed.without_bad()
+    snapshot, screened = prepared.snapshot, Findings.joined([prepared.screened, bad])
     flags: dict[str, list[Findings]] = {name: [] for name in dataset.detector_names}
     untested, models = [], []
     for trial in _trials(Context(table, dataset, sample), reference):
@@ -60,7 +63,9 @@ def detect(
     kept = Findings.joined([screened, found if won.all() else found[won]])
     findings = identified(_without_overruled_events(kept), table, snapshot, dataset)
     outvoted = identified(found[~won], table, snapshot, dataset)
-    return Detection(accept(findings, table, snapshot, dataset), outvoted, untested, models)
+    return Detection(
+        reviewed.accept(accept(findings, table, snapshot, dataset)), outvoted, untested, models
+    )
 
 
 def _trials(context: Context, reference: Table | None) -> Iterator[Trial]:
@@ -87,12 +92,13 @@ def _trials(context: Context, reference: Table | None) -> Iterator[Trial]:
 
 def _without_overruled_events(found: Findings) -> Findings:
     """A value that one check calls an event and another an outlier is an outlier."""
-    if (is_outlier := found.is_outlier).all():
+    is_outlier = found.is_outlier
+    if not (is_event := ~is_outlier & (found.action != CORRECTED)).any():
         return found
-    kept = is_outlier.copy()
+    kept = ~is_event
     for at in indices(found.column).values():
         kept[at] |= ~np.isin(found.row[at], found.row[at[is_outlier[at]]])
-    return found.changed(~is_outlier, action=KEPT)[kept]
+    return found.changed(is_event, action=KEPT)[kept]
 
 
 def _untested(trial: Trial, table: Table) -> list[UntestedRows]:

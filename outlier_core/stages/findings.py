@@ -24,8 +24,7 @@ def identified(found: Findings, table: Table, snapshot: Snapshot, dataset: Datas
     for codes in table.codes:  # a cell with a mark may be flagged, but is not cleaned
         is_marked = (found.column == codes.column) & np.isin(rows, codes.rows)
         found = found.changed(is_marked & (found.grade == "fault"), grade="suspect")
-    group = table.groups.labels.take(table.groups.codes[rows]) if table.groups else None
-    key = _texts(_keys(rows, group, table, snapshot, dataset))
+    group, key = _groups(rows, table), row_keys(rows, table, snapshot, dataset)
     found = replace(
         found,
         key=key,
@@ -34,6 +33,14 @@ def identified(found: Findings, table: Table, snapshot: Snapshot, dataset: Datas
         group=found.group if group is None else _texts(group),
     )
     return replace(found, episode=episodes(found, table))
+
+
+def row_keys(rows: Ints, table: Table, snapshot: Snapshot, dataset: Dataset) -> Texts:
+    return _texts(_keys(rows, _groups(rows, table), table, snapshot, dataset))
+
+
+def _groups(rows: Ints, table: Table) -> pa.Array | None:
+    return table.groups.labels.take(table.groups.codes[rows]) if table.groups else None
 
 
 def _texts(cells: pa.Array) -> Texts:

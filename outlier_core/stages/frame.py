@@ -1,18 +1,25 @@
 """A snapshot as a typed pandas frame."""
 
 import json
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ..config.dataset import Dataset
+from ..config.dataset import EVERY_COLUMN, Dataset
+from ..config.source import Time
 from ..inference import measured_columns
-from ..io.cells import is_text
+from ..io.cells import as_text, is_text, matches, trimmed
 from ..io.frames import CODES, UNREADABLE
-from ..io.snapshot import Snapshot
+from ..io.snapshot import Snapshot, TableSnapshot
+from ..io.times import parse_times
+from ..model.errors import OutlierError
 from .load import load
 from .retype import converted, converters, fit_floats
+
+_DATE = r"^\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]\w{1,9}[-/. ]\d{2,4})\b"
 
 
 def to_frame(snapshot: Snapshot, dataset: Dataset, *, lossless: bool = False) -> pd.DataFrame:
@@ -57,6 +64,40 @@ def to_frame(snapshot: Snapshot, dataset: Dataset, *, lossless: bool = False) ->
         codes = [(c.column, c.rule, c.rows.tolist(), c.read_as, c.is_most) for c in table.codes]
         frame.attrs[CODES] = json.dumps(codes)
     return frame
+
+
+def with_dates(snapshot: Snapshot, dataset: Dataset, names: list[str]) -> pa.Table:
+    """The columns as `read` gives them, and any text that spells dates as times."""
+    if not names:
+        return pa.table({})
+    has_time = dataset.time and len(dataset.time.columns) == 1 and dataset.time.columns[0] in names
+    keys = {
+        "columns": [name for name in dataset.numbers if name in names],
+        "time": dataset.time if has_time else None,
+        "missing": {name: codes for name in names if (codes := dataset.missing.get(name))}
+        | {EVERY_COLUMN: dataset.missing.get(EVERY_COLUMN, [])},
+        "group_by": [],
+        "geo": [],
+    }
+    frame = to_frame(
+        TableSnapshot(
+            pa.Table.from_batches(snapshot.batches(names), snapshot.fields(names)), snapshot.dialect
+        ),
+        dataset.model_copy(update=keys),
+    )
+    frame.attrs = {}
+    columns = {name: pa.array(frame[name], from_pandas=True) for name in names}
+    for name, cells in columns.items():
+        if not is_text(cells.type):
+            continue
+        columns[name] = cells = pc.if_else(pc.equal(trimmed(cells), ""), None, cells)
+        some = as_text(cells.drop_null()[:2000])
+        if len(some) and matches(some, _DATE).mean() > 0.5:
+            spec = Time(columns=[name], timezone=dataset.time and dataset.time.timezone)
+            with suppress(OutlierError):
+                times, _ = parse_times(pa.table({name: cells}), spec, snapshot.dialect)
+                columns[name] = pa.array(times.stamps(times.utc))
+    return pa.table(columns)
 
 
 def _to_pandas(cells: pa.ChunkedArray, exact: bool) -> pd.Series:

@@ -115,7 +115,7 @@ def _weighted_medians(values: Floats, weights: Floats, period: Ints) -> Floats:
     reached = np.cumsum(np.append(0, (weights * ~np.isnan(values))[order]))
     offsets = grouped.offsets_of(np.bincount(period))
     middles = reached.searchsorted((reached[offsets[:-1]] + reached[offsets[1:]]) / 2) - 1
-    return values[order[middles.clip(offsets[:-1], offsets[1:] - 1)]]
+    return np.asarray(values[order[middles.clip(offsets[:-1], offsets[1:] - 1)]])
 
 
 def measure_rows(

@@ -13,15 +13,29 @@ from ..model.arrays import Floats, Ints, Mask, mask_of
 from ..model.finding import Findings
 from ..model.patch import Patch
 from ..model.table import Table
+from ..model.value_flags import Flag, ValueFlags, flag_name
 
 
 class PatchedSnapshot(Snapshot):
     """The cleaned table, with its flag column. `start` is the source's first row in the patch."""
 
-    def __init__(self, source: Snapshot, patch: Patch, flag_column: str, start: int = 0) -> None:
+    def __init__(
+        self,
+        source: Snapshot,
+        patch: Patch,
+        flag_column: str,
+        start: int = 0,
+        flags: ValueFlags | None = None,
+    ) -> None:
         self.source, self.patch, self.flag_column, self.start = source, patch, flag_column, start
         blanked = {name for name, edit in patch.edits.items() if pd.isna(edit.values).any()}
         fields = [f.with_nullable(True) if f.name in blanked else f for f in source.schema]
+        self.flags = flags
+        self.flagged = {flag_name(name): name for name in flags.others.edits} if flags else {}
+        kind = pa.int8() if flags and flags.style == "qartod" else pa.string()
+        fields += [
+            pa.field(it, kind, metadata={"flag_of": name}) for it, name in self.flagged.items()
+        ]
         fields.append(pa.field(flag_column, pa.bool_()))
         self.schema = pa.schema(fields, source.schema.metadata)
         self.dialect = source.dialect
@@ -50,6 +64,8 @@ class PatchedSnapshot(Snapshot):
     def _cells(self, name: str, batch: pa.RecordBatch, start: int) -> pa.Array:
         if name == self.flag_column:
             return pa.array(mask_of(self.patch.flagged, len(batch), start))
+        if self.flags and name in self.flagged:
+            return flag_cells(self.flags, self.flagged[name], start, len(batch))
         cells = batch[name]
         if edit := self.patch.edits.get(name):
             first, stop = np.searchsorted(edit.rows, [start, start + len(batch)])
@@ -61,6 +77,17 @@ class PatchedSnapshot(Snapshot):
                 )
                 return _replaced(cells, mask_of(edit.rows, len(batch), start), new)
         return cells
+
+
+def flag_cells(flags: ValueFlags, column: str, start: int, size: int) -> pa.Array:
+    rows, values = flags.others.edits[column]
+    first, stop = np.searchsorted(rows, [start, start + size])
+    numbers = np.full(size, Flag.good, np.int8)
+    numbers[rows[first:stop] - start] = values[first:stop]
+    if flags.style == "qartod":
+        return pa.array(numbers)
+    words = {flag.value: flag.name for flag in Flag}
+    return pa.array([words.get(it) for it in range(max(Flag) + 1)]).take(numbers)
 
 
 def cleaned_values(table: Table, patch: Patch, name: str) -> Floats:

@@ -1,6 +1,6 @@
 """Matches a dataset's keys to the columns that its source really has."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -12,6 +12,8 @@ from ..inference import measured_columns
 from ..inference.names import folded
 from ..io.snapshot import Snapshot
 from ..model.errors import ConfigError, KeyPath, Problem, choices
+from ..model.review import Review
+from ..model.value_flags import flag_name
 
 T = TypeVar("T")
 
@@ -23,6 +25,7 @@ class Plan:
     source: Dataset
     checked: Dataset
     """Differs from `source` where resampling comes before detection."""
+    reviews: Sequence[Review] = ()
 
     @property
     def resamples_first(self) -> bool:
@@ -79,7 +82,8 @@ def make_plan(
             loaded = _unique(source.columns or [], checked.columns or [])
             source = checked.model_copy(update={"columns": loaded})
     if isinstance(checked.output_schema, dict):
-        rules = _Names([*output.known, dataset.flag_column], problems)
+        flags = map(flag_name, checked.numbers if dataset.value_flags else ())
+        rules = _Names([*output.known, *flags, dataset.flag_column], problems)
         bound = rules.keys(checked.output_schema, "schema")
         checked = checked.model_copy(update={"output_schema": bound})
     # Without rows no column looks measured, and the run fails for having none.
@@ -104,6 +108,15 @@ def check_flag_column(name: str, columns: list[str]) -> None:
     if name.casefold() in map(str.casefold, columns):
         message = f"The data already has a column '{name}'. Set flag_column to another name."
         raise ConfigError(Problem(("flag_column",), message))
+
+
+def check_added_columns(dataset: Dataset, columns: list[str]) -> None:
+    check_flag_column(dataset.flag_column, columns)
+    taken = set(map(str.casefold, columns))
+    for name in map(flag_name, dataset.numbers if dataset.value_flags else ()):
+        if name.casefold() in taken:
+            message = f"The data already has a column '{name}'. Rename it in the source."
+            raise ConfigError(Problem(("value_flags",), message))
 
 
 def resampled_time(dataset: Dataset) -> str:

@@ -1,5 +1,6 @@
 """From a source to the table that is checked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow as pa
 from ..io.snapshot import Snapshot
 from ..model.arrays import mask_of
 from ..model.finding import NO_ROW, Findings, among
+from ..model.review import Review
 from ..model.table import Table
 from ..model.terms import EXCLUDED
 from .bad_times import believable_days, without_bad_times
@@ -15,6 +17,7 @@ from .findings import identified
 from .load import load
 from .plan import Plan
 from .resample import resample
+from .reviews import Reviewed
 from .screen import screen
 from .timeline import Remark, Span, irregularities
 
@@ -31,6 +34,7 @@ class Prepared:
     rows_read: int
     span: Span
     remarks: list[Remark]
+    reviews: Sequence[Review]
 
     def with_findings(self, found: Findings) -> "Prepared":
         """Adds those of the source's findings that are in this table's rows."""
@@ -53,9 +57,20 @@ def loaded(
     usual = span.usual if span else believable_days([table], plan.source)
     table, mistimed = without_bad_times(table, plan.source, usual)
     table, screened = screen(table, snapshot, plan.source)
-    screened, span = Findings.joined([mistimed, screened]), span or Span.of(table, usual)
+    table, corrections = Reviewed(table, snapshot, plan.source, plan.reviews).corrected()
+    screened, span = (
+        Findings.joined([mistimed, screened, corrections]),
+        span or Span.of(table, usual),
+    )
     return Prepared(
-        table, snapshot, screened, Findings.of(), table.size, span, irregularities(table)
+        table,
+        snapshot,
+        screened,
+        Findings.of(),
+        table.size,
+        span,
+        irregularities(table),
+        plan.reviews,
     )
 
 
@@ -67,7 +82,9 @@ def resampled(raw: Prepared, plan: Plan) -> Prepared:
     )
     kept = ~mask_of(found.row[is_dropped], raw.table.size) if is_dropped.any() else None
     result = resample(raw.table, raw.snapshot, plan.source, raw.span.start, kept)
-    found = found.changed(is_dropped | ~among(found.cause, ["rule", "duplicate"]), action=EXCLUDED)
+    found = found.changed(
+        is_dropped | ~among(found.cause, ["rule", "duplicate", "review"]), action=EXCLUDED
+    )
     return replace(
         raw,
         table=result.table,

@@ -1,6 +1,7 @@
 """Puts each group's readings on a regular grid of time. The result is a new source."""
 
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -167,6 +168,13 @@ class _Bins:
             )
         again = (used[1:] == used[:-1]) & known[1:] & known[:-1]
         filled = np.append(again, False) if fill == "bfill" else np.insert(again, 0, False)
+        if gap := self.rules.max_gap:
+            before = np.where(has_left, time.take(left, mode="clip"), self.labels)
+            after = np.where(has_right, time.take(right, mode="clip"), self.labels)
+            is_far = (after - before > gap // timedelta.resolution) & (
+                filled | (fill == "interpolate")
+            )
+            result[is_far], filled = np.nan, filled & ~is_far
         return Column(result, filled=filled)
 
     def thin(self, times: Times) -> list[Remark]:

@@ -1,7 +1,7 @@
 """The `rules:` key, as pandera checks on the source's rows."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,26 +10,23 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..config.dataset import EVERY_COLUMN, Dataset
+from ..config.dataset import Dataset
 from ..config.rules import Members, Rule
-from ..config.source import Time
 from ..inference.names import folded
-from ..io.cells import as_mask, as_text, comparable, flat, is_number, is_text, matches, trimmed
+from ..io.cells import as_mask, comparable, flat, is_number, is_text, trimmed
 from ..io.sandbox import sandbox
 from ..io.scratch import scratch_folder
 from ..io.snapshot import Snapshot, TableSnapshot
 from ..io.sources import open_source
-from ..io.times import parse_times
 from ..model.arrays import Ints, Mask, mask_of
-from ..model.errors import ConfigError, OutlierError, Problem, choices
+from ..model.errors import ConfigError, Problem, choices
 from ..model.finding import Findings
 from ..stages.duplicates import repeats
-from ..stages.frame import to_frame
+from ..stages.frame import with_dates
 from .engine import failure_cases, pandera
 from .expressions import Expression
 
 _TRIAL_ROWS = 2000
-_DATE = r"^\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]\w{1,9}[-/. ]\d{2,4})\b"
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ def bind_rules(snapshot: Snapshot, dataset: Dataset) -> list[BoundRule]:
                 if rule.expect:
                     with _about(at, "expect"):
                         expression = Expression.parse(rule.expect, names, engine)
-                        cells = _typed(head, dataset, expression.columns)
+                        cells = with_dates(head, dataset, expression.columns)
                         # A column that starts empty has not shown its type yet.
                         if all(it.null_count < len(it) for it in cells.columns):
                             expression.holds(cells, engine)
@@ -76,7 +73,7 @@ def check_rules(rules: list[BoundRule], snapshot: Snapshot, dataset: Dataset) ->
     names = list(dict.fromkeys(name for it in rules for name in it.columns))
     cells = pa.Table.from_batches(snapshot.batches(names), snapshot.fields(names))
     used = list(dict.fromkeys(name for it in rules if it.expression for name in it.columns))
-    typed = _typed(TableSnapshot(cells, snapshot.dialect), dataset, used)
+    typed = with_dates(TableSnapshot(cells, snapshot.dialect), dataset, used)
     zones = [
         field.type.tz
         for field in typed.schema
@@ -146,38 +143,6 @@ def _findings(bound: BoundRule, rows: Ints, cells: pa.Table, typed: pa.Table) ->
         if is_number(own.type):
             about = {"column": name, "value": np.asarray(own.cast(pa.float64(), safe=False))}
     return Findings.of(rows, detector=rule.title, cause="rule", reason=np.asarray(reasons), **about)
-
-
-def _typed(snapshot: TableSnapshot, dataset: Dataset, names: list[str]) -> pa.Table:
-    """The columns as `read` gives them, and any text that spells dates as times."""
-    if not names:
-        return pa.table({})
-    has_time = dataset.time and len(dataset.time.columns) == 1 and dataset.time.columns[0] in names
-    keys = {
-        "columns": [name for name in dataset.numbers if name in names],
-        "time": dataset.time if has_time else None,
-        "missing": {name: codes for name in names if (codes := dataset.missing.get(name))}
-        | {EVERY_COLUMN: dataset.missing.get(EVERY_COLUMN, [])},
-        "group_by": [],
-        "geo": [],
-    }
-    frame = to_frame(
-        TableSnapshot(snapshot.table.select(names), snapshot.dialect),
-        dataset.model_copy(update=keys),
-    )
-    frame.attrs = {}
-    columns = {name: pa.array(frame[name], from_pandas=True) for name in names}
-    for name, cells in columns.items():
-        if not is_text(cells.type):
-            continue
-        columns[name] = cells = pc.if_else(pc.equal(trimmed(cells), ""), None, cells)
-        some = as_text(cells.drop_null()[:_TRIAL_ROWS])
-        if len(some) and matches(some, _DATE).mean() > 0.5:
-            spec = Time(columns=[name], timezone=dataset.time and dataset.time.timezone)
-            with suppress(OutlierError):
-                times, _ = parse_times(pa.table({name: cells}), spec, snapshot.dialect)
-                columns[name] = pa.array(times.stamps(times.utc))
-    return pa.table(columns)
 
 
 def _members(members: Members) -> pa.Array:

@@ -68,7 +68,7 @@ def test_every_error_comes_at_once_with_its_line_and_a_hint(complaints):
         ("schema: {v: {mni: 0}}", "Did you mean 'min'"),
         ("clean: {by_cause: {swaped: drop}}", "Did you mean 'swapped'"),
         ("geo: {lon: x}", "lat: This key is required"),
-        ("detectors: []", "must not be empty"),
+        ("rules: [{tolerate: 0.1}]", "exactly one of"),
         ("destination: '${NOT_SET_ANYWHERE}'", "NOT_SET_ANYWHERE is not set"),
     ],
 )

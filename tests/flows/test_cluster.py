@@ -72,11 +72,14 @@ def test_results_equal_the_local_runs(project, prefect, cluster):
     grouped = {"source": "s.parquet", "time": "time", "group_by": "station"}
     datasets = {
         "raw": grouped
-        | {"detectors": ["auto", "tukey"], "clean": "interpolate", "check_last": "1D"},
+        | {"detectors": ["auto", "tukey"], "clean": "interpolate", "check_last": "1D"}
+        | {"rules": [{"expect": "value < 60", "on_fail": "warn"}], "value_flags": "words"}
+        | {"fail_if": {"outlier_share": 0.5}},
         "dropped": grouped
         | {"clean": "drop", "missing": [-9999], "schema": {"value": {"max": 99}}},
         "binned": grouped | {"resample": {"every": "7h"}, "clean": "median"},
-        "late": grouped | {"resample": {"every": "3D", "when": "after_cleaning"}},
+        "late": grouped
+        | {"resample": {"every": "3D", "when": "after_cleaning"}, "value_flags": "qartod"},
         "whole": {"source": "small.parquet", "clean": "clip"},
     }
     project.configure(datasets)

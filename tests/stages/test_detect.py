@@ -108,7 +108,7 @@ def test_a_detectors_own_column_is_not_given_to_the_others():
     [
         ({"time": "tme", "columns": ["valu"]}, r"(?s)Did you mean 'value'.*Did you mean 'time'"),
         ({"detectors": ["geo_mad"]}, "needs coordinates"),
-        ({"exclude": ["value"]}, "found no column"),
+        ({"exclude": ["value"], "detectors": ["tukey"]}, "found no column"),
         ({"report": {"columns": ["valu"]}}, "Did you mean 'value'"),
         ({"vote": 2}, "only 1 can be cast"),
         ({"detector": "tukey"}, "Did you mean 'detectors'"),

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from outlier_core.config.dataset import Dataset
 from outlier_core.io.snapshot import Dialect, TableSnapshot
 from outlier_core.model.errors import ConfigError
-from outlier_core.stages.load import load, survey
+from outlier_core.stages.load import group_sizes, load
 
 
 def snapshot(batch_rows=2, **columns):
@@ -83,7 +83,7 @@ def test_partitions_add_up_to_the_whole(rows, batch_rows, cut):
     days = ["01/02/2024"] * (len(g) - 1) + ["13/02/2024"]
     source = snapshot(batch_rows, g=pa.array(g, pa.string()), h=h, v=v, t=days)
     dataset = Dataset(columns="v", group_by=["g", "h"], time="t")
-    whole, (keys, sizes) = load(source, dataset), survey(source, dataset)
+    whole, (keys, sizes) = load(source, dataset), group_sizes(source, dataset)
     assert keys.take(whole.groups.codes).to_pydict() == {"g": list(g), "h": list(h)}
     assert sizes.tolist() == np.bincount(whole.groups.codes).tolist()
     part = load(source, dataset, keys[:cut])

@@ -1,21 +1,18 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from outlier_core.model.summary import ColumnShape, Shape
+from outlier_core.model.summary import Shape
 from outlier_core.store.runs import RunStore
-from outlier_core.validation import drift
+from outlier_core.validation.drift import compare
 from tests.support import failed, readings
 
 
 def shape(rows=1000, median=50.0, spread=2.0, missing=0.01, types=None, groups="abc"):
-    column = ColumnShape(missing_share=missing, median=median, spread=spread)
-    return Shape(
-        rows=rows, types=types or {"v": "number"}, columns={"v": column}, groups=list(groups)
-    )
-
-
-def compare(now, earlier):
-    return drift.compare(now, [(shape, False) for shape in earlier])
+    column = {"missing": missing, "level": median, "spread": spread}
+    measures = [("", "", "rows", rows), *(("", "v", *it) for it in column.items())]
+    measures += [(group, "", "rows", 300) for group in groups]
+    return Shape(types=types or {"v": "number"}, measured=["v"], measures=measures)
 
 
 def alarms(shapes):
@@ -56,13 +53,21 @@ def test_a_table_that_grows_from_nothing_is_no_drift():
 
 
 def test_quiet_weekends_are_learnt():
-    assert alarms([shape(rows=200 if day % 7 > 4 else 1000) for day in range(60)]) == [5, 6]
+    assert alarms([shape(rows=200 if day % 7 > 4 else 1000) for day in range(60)]) == [5]
 
 
-def test_one_bad_run_in_the_history_masks_nothing():
-    earlier = [shape()] * 6 + [shape(median=5000.0)]
-    assert compare(shape(median=5000.0), earlier).state == "drifted"
-    assert compare(shape(), earlier).state == "steady"
+def test_an_accepted_shift_hides_no_later_one():
+    earlier = [shape()] * 12 + [shape(median=5000.0)] * 9
+    assert compare(shape(median=5000.0), earlier).state == "steady"
+    assert compare(shape(median=2500.0), earlier).state == "drifted"
+
+
+def test_a_river_in_flood_is_no_drift(project):
+    flow = np.exp(np.interp(np.arange(16 * 96), [700, 1000, 1500], [7, 10, 8]))
+    river = pd.DataFrame({"time": pd.date_range("2024-03-01", periods=len(flow), freq="15min")})
+    river["value"] = flow * np.random.default_rng(0).normal(1, 0.003, len(flow))
+    project.configure(time="time", fail_if={"drift": True})
+    assert all(project.run(day).published for _, day in river.groupby(river.time.dt.date))
 
 
 def test_groups_that_come_and_go_are_no_drift():

@@ -74,7 +74,7 @@ def test_panderas_own_schemas(project, file, text, name):
     project.write(text, file)
     assert project.run(readings(), time="time", schema=name).status == "passed"
     (check,) = [c for c in project.run(readings(spikes=[3])).checks if not c.passed]
-    assert (check.name, check.examples) == ("value: less_than(100)", ["row 3: 385.0"])
+    assert (check.name, check.examples) == ("value: less_than(100)", ["2024-03-01 03:00:00: 385.0"])
 
 
 def test_a_misspelt_check_in_a_yaml_schema_is_refused(project):

@@ -12,6 +12,7 @@ import sqlalchemy as sql
 from ...model.deadline import check_deadline, interrupted_by
 from ...model.errors import ConfigError, OutlierError, TransientError
 from ...model.secrets import redact
+from ...model.window import Window
 from ..files import File, first_line, install_hint
 from ..formats.layout import named_fields
 from ..mixed import to_column, to_table
@@ -116,6 +117,10 @@ class Database:
             yield to_table(columns)
             if not (rows := cursor.fetchmany(CHUNK_ROWS)):
                 return
+
+    def narrowed(self, query: str, window: Window) -> str:
+        """The query with a filter on its time, where this database's SQL is known."""
+        return query
 
     def with_type(self, field: pa.Field, declared: str) -> pa.Field:
         """Notes a column's type, so that a table in the same kind of database gets it back."""

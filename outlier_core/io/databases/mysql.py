@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from datetime import UTC
 from typing import Any, ClassVar
 
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 
 from ...model import limits
 from ...model.errors import OutlierError
+from ...model.window import Window
 from .base import Connection, is_database_error
 from .writable import OWN_INDEX, TableName, Writable, as_subquery
 
@@ -76,6 +78,11 @@ class MySQL(Writable):
             or any(mark for (mark,) in marked)
             or bool(self._catalog(connection, "table_constraints", table))
         )
+
+    def within(self, window: Window) -> str:
+        # Zoned times are written in UTC.
+        since = window.since.astimezone(UTC) if window.since.tzinfo else window.since
+        return super().within(Window(window.column, since.replace(tzinfo=None)))
 
     def checksum(self, columns: dict[str, str]) -> str:
         cells = ", ".join(f"CAST({name} AS BINARY)" for name in columns)

@@ -81,6 +81,21 @@ class Postgres(Writable):
             UNION SELECT 1 FROM pg_description WHERE objoid = {oid}"""
         return bool(self.run(connection, marks))
 
+    def index(self, connection: Connection, table: TableName, column: str, name: str) -> None:
+        target = self.qualified(table)
+        [(is_wanted,)] = self.run(
+            connection,
+            f"""SELECT pg_has_role(relowner, 'USAGE') AND NOT EXISTS (
+                SELECT FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
+                WHERE indrelid = pg_class.oid AND attname = {self.literal(column)})
+            FROM pg_class WHERE oid = {self.literal(target)}::regclass""",
+        )
+        if is_wanted:
+            self.run(
+                connection, f"CREATE INDEX {OWN_INDEX}{name} ON {target} ({self.quote(column)})"
+            )
+            self.run(connection, f"ANALYZE {target} ({self.quote(column)})")
+
     def checksum(self, columns: dict[str, str]) -> str:
         cells = ", ".join(
             f"({name} AT TIME ZONE 'UTC')::text"

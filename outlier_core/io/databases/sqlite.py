@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from ...model import limits
 from ...model.deadline import within_deadline
+from ...model.window import Window
 from ..cells import as_text
 from ..mixed import is_mixed, to_values
 from .base import Connection
@@ -51,6 +52,10 @@ class SQLite(Writable):
             else not name.startswith(OWN_INDEX)
             for kind, name, definition in self._entries(connection, table)
         )
+
+    def within(self, window: Window) -> str:
+        since = f"julianday({self.literal(window.literal)})"
+        return f"coalesce(julianday({self.quote(window.column)}) >= {since}, 1)"
 
     def checksum(self, columns: dict[str, str]) -> str:
         # An expression nests at most 1,000 deep.

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import pyarrow as pa
 
+from ...model.window import Window
 from ..cells import as_text, flat, value_type
 from .base import Connection, Database
 
@@ -70,6 +71,21 @@ class Writable(Database, ABC):
 
     def qualified(self, table: TableName) -> str:
         return ".".join(self.quote(part) for part in table if part)
+
+    def narrowed(self, query: str, window: Window) -> str:
+        column = self.quote(window.column)
+        since = self.literal(window.first_day.isoformat() if window.is_text else window.literal)
+        return (
+            f"SELECT * FROM {as_subquery(query)} AS q WHERE {column} >= {since} OR {column} IS NULL"
+        )
+
+    def within(self, window: Window) -> str:
+        """A condition that holds for just the window's rows, in a table that runs write."""
+        column = self.quote(window.column)
+        return f"({column} >= {self.literal(window.literal)} OR {column} IS NULL)"
+
+    def index(self, connection: Connection, table: TableName, column: str, name: str) -> None:
+        """Makes a window cheap to find, however long the table grows."""
 
     def cast(self, column: str, kind: str) -> str:
         """The column as it must be selected to go into one of this type."""

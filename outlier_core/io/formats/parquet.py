@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from copy import copy
+from datetime import date, datetime
 from itertools import chain, groupby
 from typing import IO, NamedTuple
 from urllib.parse import unquote
@@ -15,6 +16,7 @@ import pyarrow.parquet as pq
 
 from ...model.arrays import Ints
 from ...model.deadline import check_deadline
+from ...model.window import Window, last_day_of
 from ..cells import is_text
 from ..files import File, explaining
 from ..joined import common_schema, conform
@@ -90,6 +92,46 @@ class ParquetSnapshot(Snapshot):
             parts.append((int(starts[numbers[0]]), part))
         return parts or [(0, self)]
 
+    def narrowed(self, window: Window) -> Snapshot:
+        def is_before(latest: date | None) -> bool:
+            if isinstance(latest, datetime) and bool(latest.tzinfo) == bool(window.since.tzinfo):
+                return latest < window.since
+            return latest is not None and _day(latest) < window.first_day
+
+        part, latest = copy(self), self._latest(window.column)
+        part.groups = [group for group in self.groups if not is_before(latest.get(group))]
+        return part
+
+    def folders_follow(self, column: str) -> bool:
+        if column in self.folder_cells:
+            return True
+        latest = self._latest(column)
+        return all(
+            (last := last_day_of(group.file.name))
+            and group in latest
+            and _day(latest[group]) <= last
+            for group in self.groups
+            if group.size
+        )
+
+    def _latest(self, column: str) -> dict[_RowGroup, date]:
+        """Each row group's latest time, where its statistics tell and no time is missing."""
+        latest = {}
+        for file, groups in groupby(self.groups, lambda group: group.file):
+            with _reading(file):
+                metadata = pq.read_metadata(file.path)
+            paths = [metadata.schema.column(at).path for at in range(metadata.num_columns)]
+            for group in groups if column in paths else ():
+                known = metadata.row_group(group.number).column(paths.index(column)).statistics
+                if known and known.has_min_max and known.null_count == 0:
+                    with suppress(ValueError):
+                        latest[group] = (
+                            known.max
+                            if isinstance(known.max, date)
+                            else date.fromisoformat(str(known.max)[:10])
+                        )
+        return latest
+
     def _starts(self) -> Ints:
         return np.cumsum([0, *(group.size for group in self.groups)])
 
@@ -110,6 +152,10 @@ def write_parquet(batches: Iterable[pa.RecordBatch], stream: IO[bytes], dialect:
             writing = pool.submit(writer.write_batch, batch)
         if writing:
             writing.result()
+
+
+def _day(moment: date) -> date:
+    return moment.date() if isinstance(moment, datetime) else moment
 
 
 def _reading(file: File) -> AbstractContextManager[None]:

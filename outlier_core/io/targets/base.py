@@ -6,6 +6,7 @@ from typing import Literal
 
 import pyarrow as pa
 
+from ...model.window import Window
 from ..snapshot import Dialect
 
 Typing = Literal["text", "cells", "columns"]
@@ -19,6 +20,10 @@ class Target(ABC):
     """Its path, or its URL or table without secrets."""
     dialect: Dialect | None = None
     """How its files are written. None for a table."""
+    replaces: Window | None = None
+    """Where only some rows of a table are to be replaced."""
+    signs: Window | None = None
+    """The rows of a table that the next run will replace. Its signature covers only those."""
 
     @property
     def typing(self) -> Typing:
@@ -32,6 +37,11 @@ class Target(ABC):
     @abstractmethod
     def signature(self) -> str | None:
         """Its size, a colon and a checksum of its content. None if it is absent."""
+
+    def has_signature(self, recorded: str | None) -> bool:
+        """Of a recorded one, only the size may be known."""
+        signature = self.signature()
+        return recorded in (signature, signature and signature.partition(":")[0])
 
     @abstractmethod
     def stage(
@@ -53,8 +63,3 @@ class Target(ABC):
     @abstractmethod
     def tidy(self) -> None:
         """Removes what stopped runs staged, on any day. No other run may be under way."""
-
-
-def is_signed(signature: str | None, recorded: str | None) -> bool:
-    """Whether a signature is the recorded one, of which only the size may be known."""
-    return recorded in (signature, signature and signature.partition(":")[0])

@@ -11,6 +11,7 @@ from uuid import UUID
 import pyarrow as pa
 
 from ...model.errors import ConfigError, OutlierError, Problem
+from ...model.window import Window
 from ...model.wording import shorten
 from ..cells import cast_or_none
 from ..databases import writable_at
@@ -50,6 +51,18 @@ class TableTarget(Target):
         with self.database.connect() as connection:
             return self._signature(connection, self.table)
 
+    def has_signature(self, recorded: str | None) -> bool:
+        if not (recorded and "@" in recorded and self._is_there()):
+            return super().has_signature(recorded)
+        since, _, column = recorded.partition("@")[2].partition("@")
+        with self.database.connect() as connection:
+            return (
+                self._signature(
+                    connection, self.table, Window(column, datetime.fromisoformat(since))
+                )
+                == recorded
+            )
+
     def stage(
         self, batches: Iterable[pa.RecordBatch], run_id: str, part: int | None = None
     ) -> None:
@@ -75,12 +88,14 @@ class TableTarget(Target):
             self._check_hazard(connection)
             old, new = (database.columns(connection, table) for table in (self.table, staged))
             is_same = list(old.items()) == list(new.items())
-            if old and (is_same or database.has_structure(connection, self.table)):
+            if old and (is_same or self.replaces or database.has_structure(connection, self.table)):
                 with database.transaction(connection):
                     self._refill(connection, staged, old, new)
-                    record(str(self._signature(connection, self.table)))
+                    self._index(connection, self.table, run_id)
+                    record(str(self._signature(connection, self.table, self.signs)))
             else:
-                signature = str(self._signature(connection, staged))
+                self._index(connection, staged, run_id)
+                signature = str(self._signature(connection, staged, self.signs))
                 database.replace(connection, self.table, staged, lambda: record(signature))
         self.discard(run_id)
 
@@ -104,13 +119,20 @@ class TableTarget(Target):
             if kind != old[place]:
                 self._check_fit(connection, staged, name, kind, old[place])
         table, rows = database.qualified(self.table), database.qualified(staged)
-        database.run(connection, f"DELETE FROM {table}")
+        where = f" WHERE {database.within(self.replaces)}" if self.replaces else ""
+        database.run(connection, f"DELETE FROM {table}{where}")
         names, picks = ", ".join(cells), ", ".join(cells.values())
         database.run(connection, f"INSERT INTO {table} ({names}) SELECT {picks} FROM {rows}")
-        counts = f"SELECT (SELECT count(*) FROM {table}), (SELECT count(*) FROM {rows})"
+        counts = f"SELECT (SELECT count(*) FROM {table}{where}), (SELECT count(*) FROM {rows})"
         [(held, given)] = database.run(connection, counts)
         if held != given:
             raise self._misfit(f"it kept {held:,} of {given:,} rows. Check its keys and policies")
+
+    def _index(self, connection: Connection, table: TableName, run_id: str) -> None:
+        if self.signs:
+            self.database.index(
+                connection, table, self.signs.column, _short_hash(self.location + run_id)
+            )
 
     def _check_fit(
         self, connection: Connection, staged: TableName, name: str, kind: str, wanted: str
@@ -167,13 +189,21 @@ class TableTarget(Target):
                         "Write Parquet instead."
                     )
 
-    def _signature(self, connection: Connection, table: TableName) -> str | None:
+    def _signature(
+        self, connection: Connection, table: TableName, window: Window | None = None
+    ) -> str | None:
         database = self.database
         if not (columns := database.columns(connection, table)):
             return None
         checksum = database.checksum({database.quote(name): kind for name, kind in columns.items()})
         query = f"SELECT count(*), {checksum} FROM {database.qualified(table)}"
-        return "{}:{}".format(*database.run(connection, query)[0])
+        scope = ""
+        if window and window.column in columns:
+            query, scope = (
+                f"{query} WHERE {database.within(window)}",
+                f"@{window.literal}@{window.column}",
+            )
+        return "{}:{}".format(*database.run(connection, query)[0]) + scope
 
     def _drop(self, prefix: str) -> None:
         if not self._is_there():

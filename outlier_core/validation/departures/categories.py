@@ -38,5 +38,7 @@ def _of_column(it: Comparison, column: str, at: Ints) -> Iterator[Departure]:
     )
     for own in np.flatnonzero(is_gone | is_new).tolist():
         value = it.layout.keys[at[own]][2].removeprefix(SHARE_OF)
-        shares = f"{share(now[own], 1)} of the rows, against {share(np.median(past[:, own]), 1)}"
+        shares = (
+            f"{share(now[own], 1)} of the rows, against {share(float(np.median(past[:, own])), 1)}"
+        )
         yield it.told(at[own], f"'{column}' is '{value}' in {shares} usually.")

@@ -1,5 +1,6 @@
 """One period's measures beside those of the normal periods before it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -145,11 +146,12 @@ class Comparison:
         return bool(len(before) and np.maximum(seam, self.now[step]) < whole / 2)
 
     def worth_telling(self, at: Ints, is_off: Mask, usual: Floats) -> Iterator[tuple[int, float]]:
-        """Those that are off, but for groups that only share what the whole table shows."""
+        """Those that are off, but for many groups that only share what the whole table shows."""
         keys, is_group = self.layout.keys, self.layout.is_group
         whole = {keys[it][1:] for it in at[is_off & ~is_group[at]].tolist()}
+        groups = Counter(keys[it][1:] for it in at[is_off & is_group[at]].tolist())
         for place, value in zip(at[is_off].tolist(), usual[is_off].tolist(), strict=True):
-            if not (is_group[place] and keys[place][1:] in whole):
+            if not (is_group[place] and keys[place][1:] in whole and groups[keys[place][1:]] > 1):
                 yield place, value
 
     def told(self, at: int, sentence: str) -> Departure:

@@ -34,8 +34,14 @@ def _moves(it: Comparison, at: Ints, spreads: Floats) -> tuple[Mask, Floats]:
     off, usual, noise = it.distance(now, it.past[:, at])
     width = (1 + 4 / np.sqrt(rows)) * np.nanmedian(spreads, axis=0)
     width = np.where(width > 0, width, np.fmax(np.abs(usual) / 2, np.nanmax(spreads, axis=0)))
-    low, high = np.nanquantile(it.past[:, at], [0.05, 0.95], axis=0)
-    least = np.maximum.reduce([noise, width, _LEVEL_SHARE * np.abs(usual), high - low])
+    # The range that it wanders in, but for an accepted shift of long ago.
+    whole, lately = (
+        np.ptp(np.nanquantile(past, [0.1, 0.9], axis=0), axis=0)
+        for past in (it.past[:, at], it.past[-8:, at])
+    )
+    least = np.maximum.reduce(
+        [noise, width, _LEVEL_SHARE * np.abs(usual), np.fmin(whole, 3 * lately)]
+    )
     # A few rows have a level only to within an order of magnitude.
     is_sure = (rows >= FEW_ROWS) | ((np.abs(np.log10(now / usual)) > 1) & (usual * now != 0))
     return (np.abs(off) > least * it.room(at)) & (least > 0) & is_sure, usual
