@@ -2,12 +2,14 @@
 
 import sys
 
-from . import commands, detectors, scaling
+from . import commands, detectors, growing, scaling
 
 SUITES = {
     "commands": commands.against_yardsticks,
     "detectors": detectors.against_peers,
     "groups": detectors.many_groups,
+    "rules": growing.ten_rules,
+    "incremental": growing.one_new_day,
     "scaling": scaling.ten_times_the_rows,
     "shapes": commands.other_shapes,
     "large": commands.hundred_million_rows,

@@ -27,3 +27,35 @@ def wide(rows: int, columns: int) -> pd.DataFrame:
     rng = np.random.default_rng(13)
     values = rng.normal(50, 5, (rows, columns)) + 200 * (rng.random((rows, columns)) < 1e-4)
     return pd.DataFrame(values.round(2)).add_prefix("sensor_")
+
+
+def stretches(rows: int) -> pd.DataFrame:
+    """The series, with a frozen, an offset and a noisy stretch in every 50,000 rows."""
+    frame, place = series(rows), np.arange(rows) % 50_000 // 300
+    value = frame["value"].mask(place == 20).ffill() + 40 * (place == 60)
+    noise = np.random.default_rng(14).normal(0, 15, rows)
+    return frame.assign(value=(value + noise * (place == 100)).round(3))
+
+
+def sisters(rows: int) -> pd.DataFrame:
+    """Four sensors that measure the same thing, a column each."""
+    frame, noise = series(rows), np.random.default_rng(15).normal(size=(4, rows))
+    return frame[["time"]].assign(**{f"sensor_{n}": frame["value"] + noise[n] for n in range(4)})
+
+
+def orders(days: int, a_day: int, first_day: int = 0) -> pd.DataFrame:
+    rng, number = np.random.default_rng(first_day), np.arange(days * a_day) + first_day * a_day
+    time = pd.Timestamp("2020-01-01") + pd.to_timedelta(number * 86_400 // a_day, "s")
+    quantity, price = rng.geometric(0.4, len(number)), rng.lognormal(2, 0.5, len(number)).round(2)
+    return pd.DataFrame(
+        {
+            "id": number,
+            "ordered_at": time,
+            "shipped_at": time + pd.to_timedelta(rng.integers(1, 5, len(number)), "D"),
+            "product_id": rng.integers(0, 1000, len(number)),
+            "country": pd.Index(["France", "Germany", "Spain"])[rng.integers(0, 3, len(number))],
+            "quantity": quantity,
+            "price": price,
+            "total": (quantity * price).round(2) + (rng.random(len(number)) < 1e-4),
+        }
+    )

@@ -1,18 +1,19 @@
 """`outlier_core.detect` on frames in memory, against other libraries and against itself."""
 
-import subprocess
 from functools import partial
 
 import outlier_core
 
 from . import data
-from .measure import PEER_PYTHON, ROOT, best_time
+from .measure import best_time, peer_time
 
 ROWS = 2_000_000
 OPTIONS = {
     "hampel": {"window": 49},
     "esd": {"max_outliers": 200},
     "range": {"max": 150},
+    "rate_of_change": {"max": 30, "per": "1min"},
+    "flatline, tolerance": {"tolerance": 0.01},
     "geo_speed": {"max_kmh": 180},
     "geo_bounds": {"box": [9, 49, 11, 51]},
 }
@@ -29,7 +30,16 @@ PEERS = {
     "seasonal": ("statsmodels STL", 200_000),
     "mahalanobis": ("scikit-learn EllipticEnvelope", 200_000),
     "geo_neighbors": ("scikit-learn LocalOutlierFactor", 500_000),
+    "spike": ("ioos_qc spike_test", ROWS),
+    "stuck": ("SaQC flagConstants", ROWS),
+    "offset": ("ruptures KernelCPD", 200_000),
+    "noise": ("SaQC flagByScatterLowpass", ROWS),
+    "extreme": ("SaQC flagByStray", ROWS),
+    "drift": ("SaQC flagDriftFromNorm", 500_000),
+    "rate_of_change": ("ioos_qc rate_of_change_test", ROWS),
+    "flatline, tolerance": ("SaQC flagConstants", ROWS),
 }
+ON_STRETCHES = ("spike", "stuck", "offset", "noise", "rate_of_change", "flatline, tolerance")
 
 
 def detection(method, rows, groups=1, options=None, **keys):
@@ -38,17 +48,21 @@ def detection(method, rows, groups=1, options=None, **keys):
         frame, keys = data.track(rows), {"time": "time", "geo": {"lon": "lon", "lat": "lat"}}
     elif method == "mahalanobis":
         frame = data.wide(rows, 4)
+    elif method == "inconsistent":
+        frame, keys = data.sisters(rows), {"time": "time"}
+    elif method == "drift":
+        frame = data.sisters(rows).melt("time", var_name="sensor")
+        keys = {"time": "time", "group_by": "sensor"}
     else:
-        frame = data.series(rows, groups)
+        frame = data.stretches(rows) if method in ON_STRETCHES else data.series(rows, groups)
         keys |= {"time": "time", "group_by": ["station"] * (groups > 1)}
-    detector = {"method": method, **(options or OPTIONS.get(method, {}))}
+    detector = {"method": method.partition(",")[0], **(options or OPTIONS.get(method, {}))}
     return lambda: outlier_core.detect(frame, detectors=[detector], **keys).is_outlier
 
 
 def against_peers():
     for method, (peer, rows) in PEERS.items():
-        job = [PEER_PYTHON, "-m", "benchmarks.peers", method, str(rows)]
-        theirs = float(subprocess.check_output(job, cwd=ROOT))
+        theirs = peer_time(method, rows)
         ours = best_time(detection(method, rows))
         yield (
             f"{method}, {rows:,} rows",

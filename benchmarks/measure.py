@@ -40,6 +40,12 @@ def best_time(work: Callable[[], object], tries: int = 3) -> float:
     return min(times)
 
 
+def peer_time(job: str, rows: int) -> float:
+    return float(
+        subprocess.check_output([PEER_PYTHON, "-m", "benchmarks.peers", job, str(rows)], cwd=ROOT)
+    )
+
+
 def process_cost(*command: object, tries: int = 3, **environment: str) -> Cost:
     """The quickest of a few tries, and its peak resident memory."""
     costs = []

@@ -26,7 +26,7 @@ WRITERS = {
 
 
 def ten_times_the_rows():
-    for method in [*PEERS, "geo_mad", "geo_bounds"]:
+    for method in [*PEERS, "geo_mad", "geo_bounds", "unit_slip", "inconsistent", "bad_time"]:
         yield method, _growth(_call_cost(detection(method, rows)) for rows in (ROWS, 10 * ROWS))
     for action in get_args(Action):
         yield (

@@ -9,7 +9,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -46,6 +46,12 @@ def closed_port():
 
 @pytest.fixture(scope="session")
 def postgres():
+    with postgres_server() as url:
+        yield url
+
+
+@contextmanager
+def postgres_server():
     psycopg = pytest.importorskip("psycopg")
     initdb = max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=shutil.which("initdb"))  # noqa: PTH207
     if not initdb:

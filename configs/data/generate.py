@@ -38,6 +38,25 @@ def survey() -> pd.DataFrame:
     return pd.DataFrame({"_longitude": [*lon, 2.35, 2.36], "_latitude": [*lat, 6.385, 6.39]})
 
 
+def orders() -> pd.DataFrame:
+    """Six weeks of a shop that closes on Sundays. One day is in cents, and a few rows are wrong."""
+    rng = np.random.default_rng(3)
+    days = pd.bdate_range("2024-09-02", periods=36, freq="C", weekmask="Mon Tue Wed Thu Fri Sat")
+    day = days.repeat(rng.poisson(np.where(days.day_of_week == 5, 40, 90)))
+    time = (day + pd.to_timedelta(rng.integers(9 * 60, 18 * 60, len(day)), "min")).sort_values()
+    product = rng.integers(1, 13, len(day))
+    price = (product * 1.5 + 2.49) * np.where(day == "2024-10-08", 100, 1)
+    quantity = rng.geometric(0.5, len(day))
+    country = rng.choice(["France", "Germany", "Spain"], len(day), p=[0.7, 0.2, 0.1])
+    total = (quantity * price).round(2)
+    total[410], product[2650], country[2700] = 5, 99, "france"
+    columns = {"ordered_at": time, "product_id": product, "country": country, "quantity": quantity}
+    table = pd.DataFrame(columns | {"price": price.round(2), "total": total})
+    return table.rename_axis("order_id").reset_index()
+
+
 if __name__ == "__main__":
     rides().to_csv(FOLDER / "rides.csv", index=False)
     survey().to_csv(FOLDER / "survey.csv", index=False)
+    orders().to_parquet(FOLDER / "orders.parquet", index=False, row_group_size=500)
+    pd.DataFrame({"id": range(1, 13)}).to_csv(FOLDER / "products.csv", index=False)

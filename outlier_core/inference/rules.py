@@ -1,7 +1,7 @@
 """Rules that a table already keeps, for `outliers init` to offer."""
 
 from collections.abc import Iterator
-from itertools import combinations, permutations
+from itertools import combinations, islice, permutations
 from typing import Any
 
 import numpy as np
@@ -39,10 +39,8 @@ def kept_rules(frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
     pairs = (
         list(it) for it in combinations(counts.index, 2) if counts[list(it)].prod() >= len(frame)
     )
-    for columns in unique[:2] or [
-        next((it for it in pairs if not frame.duplicated(it).any()), None)
-    ]:
-        yield from [{"unique": columns}] if columns else ()
+    for columns in unique[:2] or islice((it for it in pairs if not frame.duplicated(it).any()), 1):
+        yield {"unique": columns}
     for name in counts.index[(counts > 1) & (counts <= min(_MOST_VALUES, len(frame) / 10))]:
         if pd.api.types.is_string_dtype(frame[name]) and frame[name].str.len().max() < 30:
             texts = (

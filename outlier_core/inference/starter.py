@@ -43,7 +43,8 @@ def starter_config(
     offers = offers and f"# Rules that the data already keeps:\n# rules:\n{offers}"
     top = ["Save this as a .yaml file, and start it with: outliers run FILE.yaml", "", *notes]
     comments = "".join(f"# {line}".rstrip() + "\n" for line in top)
-    return f"{comments}\ndatasets:\n  {_inline(name)}:\n{textwrap.indent(body + _NEXT_STEPS + offers, '    ')}"
+    dataset = textwrap.indent(body + _NEXT_STEPS + offers, "    ")
+    return f"{comments}\ndatasets:\n  {_inline(name)}:\n{dataset}"
 
 
 def _inline(value: Any) -> str:

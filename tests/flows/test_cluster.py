@@ -74,7 +74,7 @@ def test_results_equal_the_local_runs(project, prefect, cluster):
         "raw": grouped
         | {"detectors": ["auto", "tukey"], "clean": "interpolate", "check_last": "1D"}
         | {"rules": [{"expect": "value < 60", "on_fail": "warn"}], "value_flags": "words"}
-        | {"fail_if": {"outlier_share": 0.5}},
+        | {"fail_if": {"outlier_share": 0.9}},
         "dropped": grouped
         | {"clean": "drop", "missing": [-9999], "schema": {"value": {"max": 99}}},
         "binned": grouped | {"resample": {"every": "7h"}, "clean": "median"},

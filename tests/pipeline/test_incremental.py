@@ -1,6 +1,7 @@
 """Runs that read and write only the periods that may have changed."""
 
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -12,7 +13,7 @@ import pytest
 from outlier_core.config.source import Destination
 from outlier_core.io.destinations import target_of
 from outlier_core.io.snapshot import Dialect
-from tests.support import execute, orders
+from tests.support import ROOT, execute, orders
 
 TABLE = orders(30, a_day=60)
 TABLE.loc[TABLE.id % 97 == 0, "price"] = -9999
@@ -149,3 +150,16 @@ def test_random_kills_leave_the_destination_whole(project, fresh):
         assert rows == ids and rows in whole
     assert is_partial(project.run())
     assert execute(url, "SELECT count(*) FROM clean") == [(max(whole),)]
+
+
+def test_the_example_does_what_its_comments_say(project):
+    shutil.copytree(ROOT / "configs", project.folder / "configs")
+    project.config, project.output = (
+        project.folder / "configs/growing.yaml",
+        project.folder / "reports",
+    )
+    first = project.run(name="orders")
+    assert [it.label for it in first.periods if it.status == "failed"] == ["Tue 2024-10-08"]
+    project.command("accept", project.config)
+    assert project.run(name="orders").dropped_rows == 1
+    assert is_partial(project.run(name="orders"))

@@ -29,7 +29,11 @@ class _Tested(NamedTuple):
 
 
 class Esd(Check):
-    """Tests how many of a roughly normal sample's most extreme values are outliers."""
+    """Tests how many of a roughly normal sample's most extreme values are outliers.
+
+    Example: `{method: esd, alpha: 0.05, max_outliers: 10}`.
+    Rosner (1983), "Percentage points for a generalized ESD many-outlier procedure".
+    """
 
     method: Literal["esd"] = "esd"
     alpha: float = Field(0.05, gt=0, lt=1)

@@ -22,7 +22,12 @@ _RIDGE = 1e-10
 
 
 class Mahalanobis(Parametric):
-    """Flags rows whose values do not go together, even if each is ordinary by itself."""
+    """Flags rows whose values do not go together, even if each is ordinary by itself.
+
+    Example: `{method: mahalanobis, columns: [height, weight], alpha: 0.001}`.
+    Rousseeuw and Van Driessen (1999), "A fast algorithm for the minimum covariance determinant
+    estimator".
+    """
 
     judges = frozenset({"rows"})
     setting = "alpha"

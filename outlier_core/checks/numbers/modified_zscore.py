@@ -9,7 +9,11 @@ from ..scoring import Fit, Parametric, Spread
 
 
 class ModifiedZScore(Parametric):
-    """Flags values far from the median, measured by the median absolute deviation (MAD)."""
+    """Flags values far from the median, measured by the median absolute deviation (MAD).
+
+    Example: `{method: modified_zscore, threshold: 3.5}`.
+    Iglewicz and Hoaglin (1993), "How to detect and handle outliers".
+    """
 
     setting = "threshold"
 

@@ -18,7 +18,11 @@ _STAND_IN = " (from the mean absolute deviation, as the quartiles are equal)"
 
 
 class Tukey(Parametric):
-    """Flags values far outside the quartiles. The score is that distance, in IQRs."""
+    """Flags values far outside the quartiles. The score is that distance, in IQRs.
+
+    Example: `{method: tukey, k: 1.5}`.
+    Tukey (1977), "Exploratory data analysis".
+    """
 
     setting = "k"
 

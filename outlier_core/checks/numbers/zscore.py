@@ -13,7 +13,11 @@ from ..scoring import Fit, Parametric, Spread
 
 
 class ZScore(Parametric):
-    """Flags values far from the mean. Suits only data that is close to normal."""
+    """Flags values far from the mean. Suits only data that is close to normal.
+
+    Example: `{method: zscore, threshold: 3}`.
+    For the largest possible score: Shiffler (1988), "Maximum Z scores and outliers".
+    """
 
     setting = "threshold"
 

@@ -23,7 +23,10 @@ Polygon = list[list[tuple[float, float]]]
 
 
 class GeoBounds(Check):
-    """Flags points outside a box or a polygon. The score is 1 outside and 0 inside."""
+    """Flags points outside a box or a polygon. The score is 1 outside and 0 inside.
+
+    Example: `{method: geo_bounds, box: [-74.3, 40.5, -73.7, 40.9]}`.
+    """
 
     judges = frozenset({"points"})
     reach = "row"

@@ -15,7 +15,10 @@ from ..scoring import ALL_EQUAL
 
 
 class GeoMad(Check):
-    """Flags points whose longitude or latitude is far from the median. Suits one compact area."""
+    """Flags points whose longitude or latitude is far from the median. Suits one compact area.
+
+    Example: `{method: geo_mad, threshold: 3}`.
+    """
 
     judges = frozenset({"points"})
     setting = "threshold"

@@ -22,7 +22,12 @@ _FEWEST = 5
 
 
 class GeoNeighbors(Contextual):
-    """Flags points far from all others, however many clusters these form."""
+    """Flags points far from all others, however many clusters these form.
+
+    Example: `{method: geo_neighbors, neighbors: 5, threshold: 5}`.
+    Ramaswamy, Rastogi and Shim (2000), "Efficient algorithms for mining outliers from large data
+    sets".
+    """
 
     judges = frozenset({"points"})
     setting = "threshold"

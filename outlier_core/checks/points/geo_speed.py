@@ -17,6 +17,8 @@ class GeoSpeed(Check):
     """Keeps the longest path that stays under a speed, and flags the fixes left out.
 
     The score is the speed in km/h that a fix needs.
+
+    Example: `{method: geo_speed, max_kmh: 180}`.
     """
 
     judges = frozenset({"points"})

@@ -19,7 +19,11 @@ _FEWEST = 3
 
 
 class Hampel(Contextual):
-    """Flags values far from the median of the readings around them."""
+    """Flags values far from the median of the readings around them.
+
+    Example: `{method: hampel, window: 6h, threshold: 3}`.
+    Pearson, Neuvo, Astola and Gabbouj (2016), "Generalized Hampel filters".
+    """
 
     uses_time = True
     setting = "threshold"

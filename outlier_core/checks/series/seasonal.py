@@ -30,7 +30,10 @@ _NORMAL_NINTH_DECILE = 1.645
 
 
 class Seasonal(Contextual):
-    """Flags values far from their trend and cycles: faults, and events such as holidays too."""
+    """Flags values far from their trend and cycles: faults, and events such as holidays too.
+
+    Example: `{method: seasonal, periods: [1D, 1W], threshold: 4}`.
+    """
 
     uses_time = True
     setting = "threshold"
