@@ -104,9 +104,10 @@ def test_a_probe_that_slowly_runs_dry(judge, warmth):
     assert set(found.grade) == {"suspect"}
 
 
-def test_sudden_noise(judge, warmth, rng):
+@pytest.mark.parametrize("method", ["auto", "noise"])
+def test_sudden_noise(judge, warmth, rng, method):
     warmth[2000:2300] += rng.normal(0, 5, 300)
-    found = judge(warmth, every="h")
+    found = judge(warmth, method, every="h")
     assert found.cause.mode()[0] == "noise"
     assert set(range(2010, 2290)) <= set(found.row) <= set(range(1995, 2305))
 

@@ -1,16 +1,13 @@
 """The chain for a column of numbers: baseline, scale, tests, evidence, and then grade and cause."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...model.arrays import Floats, Ints, distinct, mask_of
-from ...model.finding import among
+from ...model.arrays import Ints, distinct, mask_of
 from ...stats import batches, grouped
 from ...stats.baseline import BASELINES
 from ...stats.readings import Band, Readings
-from ..base import Explanation
 from ..numbers.sentinels import find_sentinels
 from ..scoring import Fit
 from .collapses import collapses
@@ -57,8 +54,7 @@ class _Rest:
         )
 
 
-def fit_numbers(readings: Readings, cutoff: float, causes: Collection[str] | None = None) -> Fit:
-    """With `causes`, only those are reported, and no evidence is weighed."""
+def fit_numbers(readings: Readings, cutoff: float) -> Fit:
     first = Flags.joined([_doubtful_codes(readings), stuck(readings, cutoff)])
     rest, found = _Rest(readings).without(first.rows[first.passes]), [first]
     for turn in range(1, _PASSES + 1):
@@ -74,13 +70,8 @@ def fit_numbers(readings: Readings, cutoff: float, causes: Collection[str] | Non
     panel = Panel.of(readings)
     others = [drifts(rest.readings, panel, cutoff), flags, disagreements(rest.readings, cutoff)]
     found += map(rest.placed, others)
-    if causes is None:
-        flags = weighed(name_slips(Flags.joined(found), readings), readings, panel)
-        flags = Flags.joined([flags, spells(flags, readings)])
-    else:
-        found = [name_slips(Flags.joined(found), readings)] if "unit_slip" in causes else found
-        flags = Flags.joined(part[among(part.cause, causes)] for part in found)
-        flags = flags.changed(slice(None), grade="fault")
+    flags = weighed(name_slips(Flags.joined(found), readings), readings, panel)
+    flags = Flags.joined([flags, spells(flags, readings)])
     return _fit(readings, flags, rest, column, series, cutoff)
 
 
@@ -110,9 +101,13 @@ def _departures(column: Extremes, series: Series, cutoff: float) -> Flags:
         np.abs(column.scores(rows)) > IMPOSSIBLE * (column.last / column.limit)[column.sides(rows)]
     )
     far = rows[is_impossible | ~is_series[readings.group_of(rows)]]
-    short = spikes(series, cutoff)
+    short, residuals = spikes(series, cutoff), series.residuals(slice(0, len(readings)))
+    # The readings between impossible ones may be good, so the steps to them are no noise.
+    residuals[rows[is_impossible]] = residuals[
+        (rows[is_impossible] + 1) % max(len(readings), 1)
+    ] = 0
     found = [
-        noisy(series, rows[is_impossible], cutoff),
+        noisy(readings, residuals, cutoff),
         offsets(series, short.rows, cutoff),
         incidents(series, cutoff),
         short[is_series[readings.group_of(short.rows)]],
@@ -148,17 +143,9 @@ def _fit(
         )
         bands[:, in_series] = series_band(series, at[in_series], flagged, cutoff)
         bands[:, is_plain & ~in_series] = column.band(at[is_plain & ~in_series], cutoff)
-        own = flags[np.searchsorted(flags.rows, rows[is_flag := np.isin(rows, flags.rows)])]
-        bands[:, is_flag] = (
-            own.expected,
-            own.expected - cutoff * own.limit,
-            own.expected + cutoff * own.limit,
-        )
+        is_flag = np.isin(rows, flags.rows)
+        bands[:, is_flag] = flags.band(rows[is_flag], cutoff)
         return Band(*bands)
-
-    def explain(rows: Ints, shown: Floats, band: Band) -> Explanation:
-        own = flags[np.searchsorted(flags.rows, rows)]
-        return Explanation(own.cause.tolist(), own.reason.tolist(), own.grade.tolist())
 
     why = "it has no time" if readings.time is None else "neighbours in time say little about it"
     models = {_AS_SET.format(why): np.flatnonzero(~is_series & ~np.isnan(column.limit[0]))}
@@ -166,4 +153,12 @@ def _fit(
         _AS_SERIES.format(name): np.flatnonzero(series.baseline == at)
         for at, name in enumerate(BASELINES)
     }
-    return Fit(score, cutoff, band, explain, CUTOFFS, column.untested, models)
+    return Fit(
+        score,
+        cutoff,
+        band,
+        lambda rows, *_: flags.explanation(rows),
+        CUTOFFS,
+        column.untested,
+        models,
+    )

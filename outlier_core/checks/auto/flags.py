@@ -8,6 +8,8 @@ import numpy as np
 
 from ...model.arrays import Floats, Ints, Mask, Texts
 from ...stats import grouped
+from ...stats.readings import Band
+from ..base import Explanation
 
 CUTOFFS: dict[float | str, float] = {"low": 1.5, "normal": 1.0, "high": 0.75}
 LOWEST_CUTOFF = min(CUTOFFS.values())
@@ -71,6 +73,19 @@ class Flags:
     def passes(self) -> Mask:
         """Past the normal cutoff. Later tests leave these rows out, whatever the sensitivity."""
         return np.abs(self.score) > 1
+
+    def band(self, rows: Ints, cutoff: float) -> Band:
+        """NaN for a row that has no flag."""
+        at = np.where(np.isin(rows, self.rows), np.searchsorted(self.rows, rows), -1)
+        expected, reach = (
+            np.append(self.expected, np.nan)[at],
+            cutoff * np.append(self.limit, np.nan)[at],
+        )
+        return Band(expected, expected - reach, expected + reach)
+
+    def explanation(self, rows: Ints) -> Explanation:
+        own = self[np.searchsorted(self.rows, rows)]
+        return Explanation(own.cause.tolist(), own.reason.tolist(), own.grade.tolist())
 
     def changed(self, which: Mask | Ints | slice, **given: Any) -> Self:
         arrays = {name: getattr(self, name).copy() for name in given}

@@ -5,9 +5,9 @@ import numpy as np
 from ...model import wording
 from ...model.arrays import Floats, Ints, Mask
 from ...stats import grouped
+from ...stats.readings import Readings
 from ...stats.tails import LARGEST_CROWD, WIDEST_GAP
 from .flags import LOWEST_CUTOFF, Flags, runs_of
-from .series import Series
 
 _BLOCK = 16
 _FEWEST_BLOCKS = 3
@@ -17,11 +17,9 @@ _GRADUAL = 2
 """Noise that builds up needs to be so many times larger than noise that sets in at once."""
 
 
-def noisy(series: Series, wild: Ints, cutoff: float) -> Flags:
-    """Steps to and from `wild` rows are no noise: the readings between them may be good."""
-    readings = series.readings
-    residuals = np.abs(series.residuals(slice(0, len(readings)))).astype(np.float32)
-    residuals[wild] = residuals[(wild + 1) % max(len(readings), 1)] = 0
+def noisy(readings: Readings, residuals: Floats, cutoff: float) -> Flags:
+    """`residuals` are those of the steps."""
+    residuals = np.abs(residuals, dtype=np.float32, casting="same_kind")
     blocks = grouped.offsets_of(np.diff(readings.offsets) // _BLOCK)
     group = grouped.numbers(blocks)
     starts = readings.offsets[group] + grouped.places(blocks) * _BLOCK

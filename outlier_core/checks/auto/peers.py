@@ -13,7 +13,7 @@ from ...stats.tails import WIDEST_GAP
 from .flags import LOWEST_CUTOFF, Flags, runs_of
 from .noise import densest
 
-_FEWEST_PEERS, _FEWEST_ROWS = 3, 100
+FEWEST_PEERS, FEWEST_ROWS = 3, 100
 _EARLY = 0.25
 """A group's first rows, which show how it follows the others."""
 _FOLLOWS = 0.7
@@ -59,11 +59,11 @@ class Panel:
         middles = (
             np.take_along_axis(ordered, at[None], 0)[0] for at in ((count - 1) // 2, count // 2)
         )
-        return np.where(count >= _FEWEST_PEERS, sum(middles) / 2, np.nan)
+        return np.where(count >= FEWEST_PEERS, sum(middles) / 2, np.nan)
 
 
 def drifts(readings: Readings, panel: Panel | None, cutoff: float) -> Flags:
-    if panel is None or np.diff(readings.offsets).max(initial=0) < _FEWEST_ROWS:
+    if panel is None or np.diff(readings.offsets).max(initial=0) < FEWEST_ROWS:
         return Flags.of()
     consensus = panel.consensus()
     own, others = (
@@ -71,7 +71,7 @@ def drifts(readings: Readings, panel: Panel | None, cutoff: float) -> Flags:
         for it in (readings, panel.peers.readings)
     )
     followers = others.largest[~np.isnan(others.largest)]
-    if len(followers) < _FEWEST_PEERS - 1 or 2 * len(followers) < len(others.largest):
+    if len(followers) < FEWEST_PEERS - 1 or 2 * len(followers) < len(others.largest):
         return Flags.of()
     # How far groups part from each other anyway, and how far this one did at first.
     limits = WIDEST_GAP * np.maximum(
@@ -133,7 +133,7 @@ class _Departures:
         slope, intercept, correlation = fit_lines(
             consensus, readings.values, offsets, is_early & ~np.isnan(consensus)
         )
-        slope[~(correlation >= _FOLLOWS) | (sizes < _FEWEST_ROWS)] = np.nan
+        slope[~(correlation >= _FOLLOWS) | (sizes < FEWEST_ROWS)] = np.nan
         residuals = (
             readings.values
             - grouped.each(slope, offsets) * consensus
