@@ -25,8 +25,10 @@ def too_few(fewest: int) -> str:
 
 def beyond(score: Floats, cutoff: float) -> Mask:
     """Flags the scores past the cutoff, and makes infinite ones finite, in place."""
-    np.clip(score, -HUGE, HUGE, out=score)
-    return (score > cutoff) | (score < -cutoff)
+    flagged = (score > cutoff) | (score < -cutoff)
+    rows = np.flatnonzero(flagged)
+    score[rows] = score[rows].clip(-HUGE, HUGE)
+    return flagged
 
 
 def steps_around(own: float, usual: Iterable[float]) -> dict[float | str, float]:

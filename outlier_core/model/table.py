@@ -39,6 +39,10 @@ class Times:
             return self.utc
         return np.asarray(self.stamps(self.utc).tz_localize(None).asi8)
 
+    @cached_property
+    def is_known(self) -> Mask:
+        return np.not_equal(self.utc, NO_TIME)
+
     def stamps(self, utc: Ints) -> pd.DatetimeIndex:
         """Any moments as pandas times in this zone."""
         stamps = pd.DatetimeIndex(utc.view("datetime64[us]"))
@@ -219,7 +223,7 @@ class Table:
         return order if by_group is None else order[by_group]
 
     def timed(self) -> Mask:
-        return np.zeros(self.size, bool) if self.time is None else self.time.utc != NO_TIME
+        return np.zeros(self.size, bool) if self.time is None else self.time.is_known.copy()
 
 
 def _stable_order(codes: NDArray[np.int32], count: int) -> Ints | None:

@@ -1,5 +1,6 @@
 """Statistics of every group at once. Group g is values[offsets[g]:offsets[g + 1]]."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from ..model.arrays import Floats, Ints, Mask
 
 _LARGE = 64
 """From this size on, a Python call for a group costs less than laying groups side by side."""
+_HUGE = 20_000
 
 
 def offsets_of(sizes: Ints) -> Ints:
@@ -81,7 +83,7 @@ def quantile(
 
 def medians(values: Floats, offsets: Ints) -> Floats:
     """NaN for an empty group."""
-    return quantile(sort(values, offsets), offsets, 0.5)
+    return quantiles(values, offsets, None, 0.5)[0]
 
 
 def places(offsets: Ints) -> Ints:
@@ -112,8 +114,26 @@ def quantiles(
 ) -> list[Floats]:
     """Of each group's values under `mask`."""
     values, offsets = select(values, offsets, mask)
-    ordered = sort(values, offsets)
+    is_worth_it = len(offsets) == 2 and len(values) > _HUGE and len(shares) <= 3
+    is_worth_it = (
+        is_worth_it and not np.isnan(values.min()) and not np.isnan(np.hstack(shares)).any()
+    )
+    ordered = _selected(values, shares) if is_worth_it else sort(values, offsets)
     return [quantile(ordered, offsets, share) for share in shares]
+
+
+def _selected(values: NDArray[Any], shares: Sequence[float | Floats]) -> NDArray[Any]:
+    """A copy that is in order just at these quantiles, in a third of the time of a sort."""
+    ordered, start = values.copy(), 0
+    for at in sorted({int(np.ravel(share)[0] * (len(values) - 1)) for share in shares}):
+        for place in range(max(at, start), min(at + 2, len(values))):  # it lies between two
+            if place > start:
+                ordered[start:].partition(place - start)
+            else:
+                least = start + int(np.argmin(ordered[start:]))
+                ordered[[place, least]] = ordered[[least, place]]
+            start = place + 1
+    return ordered
 
 
 def regroup(keys: Ints) -> tuple[Ints, Ints]:

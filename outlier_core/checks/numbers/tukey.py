@@ -32,9 +32,7 @@ class Tukey(Parametric):
 
     def estimate(self, readings: Readings) -> tuple[Floats, Floats, Spread]:
         values, offsets = readings.values, readings.offsets
-        ordered = grouped.sort(values, offsets)
-        low, median, high = (grouped.quantile(ordered, offsets, q) for q in (0.25, 0.5, 0.75))
-        del ordered
+        low, median, high = grouped.quantiles(values, offsets, None, 0.25, 0.5, 0.75)
         sigma, tied = or_mean_deviation((high - low) / _IQR_IN_SIGMAS, values, offsets, median)
         iqr = np.where(tied, sigma * _IQR_IN_SIGMAS, high - low)
         return low, high, Spread.of(readings, median, iqr, 4, tied)

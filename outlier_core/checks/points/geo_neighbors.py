@@ -5,11 +5,13 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from ...model import wording
 from ...model.arrays import Floats, Ints, Mask
 from ...model.fields import Positive
+from ...model.finding import codes_of
 from ...stats import grouped, sphere
 from ...stats.readings import Band, Readings
 from ..base import Explanation
@@ -60,13 +62,13 @@ class Cloud:
 
     @classmethod
     def of(cls, readings: Readings, neighbors: int) -> "Cloud":
-        from scipy.spatial import KDTree
+        from pykdtree.kdtree import KDTree
 
         xyz, group = sphere.vectors(readings.values), grouped.numbers(readings.offsets)
         place, rows = _places(readings.values, group)
         count = np.bincount(place, readings.learn, len(rows)).astype(np.int64)
         spots = np.column_stack([xyz[rows], group[rows] * _GROUPS_APART_KM])
-        tree = KDTree(spots[count > 0], balanced_tree=False, compact_nodes=False)
+        tree = KDTree(spots[count > 0]) if count.any() else None
         # In a small group, the k-th neighbour would lie outside any cluster.
         wanted = np.clip(readings.learnt_sizes() // 4, 1, neighbors)[group[rows]]
         spacing, weights = np.zeros(len(rows)), np.append(count[count > 0], 0)
@@ -125,15 +127,17 @@ class Cloud:
 
 def _places(points: Floats, group: Ints) -> tuple[Ints, Ints]:
     """Numbers the distinct places of all groups. Gives each row's place, and a row for each."""
-    order = np.lexsort((*points.T, group))
-    is_new = np.diff(np.column_stack([points[order], group[order]]), axis=0, prepend=np.nan).any(
-        axis=1
-    )
-    place = np.empty(len(points), np.int64)
-    place[order] = np.cumsum(is_new) - 1
-    return place, order[is_new]
+    pairs = np.ascontiguousarray(points + 0.0).view(np.complex128)[:, 0]
+    place = codes_of(pairs, group) if group.any() else pd.factorize(pairs)[0]
+    return place, np.flatnonzero(np.diff(np.maximum.accumulate(place), prepend=-1))
 
 
 def _query(tree: Any, spots: Floats, count: int) -> tuple[Floats, Ints]:
+    """Chords and places, a line for each spot. Where neighbours run out: infinity, and -1."""
+    if tree is None or not len(spots):
+        return np.full((len(spots), count), np.inf), np.full((len(spots), count), -1)
     within_group = 3 * sphere.RADIUS_KM
-    return tree.query(spots, range(1, count + 1), distance_upper_bound=within_group, workers=-1)
+    chord, found = (
+        it.reshape(-1, count) for it in tree.query(spots, count, distance_upper_bound=within_group)
+    )
+    return chord, np.where(np.isinf(chord), -1, found.astype(np.int64))

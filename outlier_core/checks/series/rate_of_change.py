@@ -34,44 +34,51 @@ class RateOfChange(Check):
     @np.errstate(all="ignore")
     def judge(self, readings: Readings, learnt: None) -> Verdict:
         check_time(readings, "rate_of_change's per", self.per or 1)
-        values, rows = circle.along_series(readings).values, np.arange(len(readings))
-        before = rows - 1
-        before[grouped.firsts(readings.offsets)] += 1
+        values, time = circle.along_series(readings).values, readings.moments
 
-        def allowed(at: Ints, since: Ints) -> Floats:
+        def allowed(elapsed: Ints) -> Floats:
             if self.per is None:
-                return np.full(len(at), self.max)
-            hours = (readings.moments[at] - readings.moments[since]) / (
-                self.per / timedelta.resolution
+                return np.broadcast_to(self.max, elapsed.shape)
+            return np.where(
+                elapsed > 0, elapsed * (self.max / (self.per / timedelta.resolution)), self.max
             )
-            return np.where(hours > 0, self.max * hours, self.max)
 
-        def scores(at: Ints, since: Ints) -> Floats:
-            # 0.3 - 0.1 is a little over 0.2 in binary.
-            return (values[at] - values[since]) / allowed(at, since) * (1 - 1e-9)
+        def scores(change: Floats, elapsed: Ints) -> Floats:
+            return (
+                change * (1 - 1e-9) / allowed(elapsed)
+            )  # 0.3 - 0.1 is a little over 0.2 in binary
 
-        score = scores(rows, before)
-        jumps = np.flatnonzero(np.abs(score) > 1)
-        left, group = -np.inf, readings.group_of(jumps)
-        for row, start in zip(jumps.tolist(), readings.offsets[group].tolist(), strict=True):
-            if left < start or row - left > _LONGEST_EXCURSION + 1:
+        score = scores(*(grouped.steps(it, readings.offsets) for it in (values, time)))
+        jumps, left = np.flatnonzero((score > 1) | (score < -1)), -1
+        # Each jump, as seen from the reading before each of the last few rows.
+        since = (jumps[:, None] - np.arange(_LONGEST_EXCURSION + 2)).clip(0)
+        backs = scores(values[jumps, None] - values[since], time[jumps, None] - time[since])
+        starts = readings.offsets[readings.group_of(jumps)]
+        for row, start, back in zip(jumps.tolist(), starts.tolist(), backs.tolist(), strict=True):
+            if left < start or row - left >= len(back):
                 left = row - 1
-            elif abs(back := scores(np.array([row]), np.array([left]))[0]) <= 1:
-                score[row], before[row], left = back, left, -np.inf
+            elif abs(back[row - left]) <= 1:
+                score[row], left = back[row - left], -1
+
+        def before(at: Ints) -> Ints:
+            return np.maximum(at - 1, readings.offsets[readings.group_of(at)])
 
         def band(at: Ints) -> Band:
-            last, reach = values[before[at]], allowed(at, before[at])
+            last, reach = values[before(at)], allowed(time[at] - time[before(at)])
             return Band(last, last - reach, last + reach)
 
         def explain(at: Ints, shown: Floats, band: Band) -> Explanation:
-            change, reach = np.abs(values[at] - values[before[at]]), allowed(at, before[at])
+            change, reach = (
+                np.abs(values[at] - values[before(at)]),
+                allowed(time[at] - time[before(at)]),
+            )
             rate = f" at {self.max:g} per {spell_duration(self.per)}" if self.per else ""
             reasons = wording.sentences(
                 "{} is {} {} the {} before it, where up to {} is allowed" + rate + ".",
                 wording.exact(shown),
                 wording.rounded(change, reach),
                 wording.sides(score[at]),
-                wording.exact(readings.values[before[at]]),
+                wording.exact(readings.values[before(at)]),
                 wording.rounded(reach, change),
             )
             return Explanation(["too_fast"] * len(at), reasons)
