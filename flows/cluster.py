@@ -72,7 +72,7 @@ class Cluster(ExitStack):
         return self
 
     def side_by_side(self, work: Callable[[str], T], names: list[str]) -> list[T]:
-        self.callback(placement.on_cluster.reset, placement.on_cluster.set(self.run))
+        self.callback(placement.elsewhere.reset, placement.elsewhere.set(self.run))
         with ThreadPoolExecutor(self.threads) as pool:
             futures = [pool.submit(copy_context().run, work, name) for name in names]
             return [future.result() for future in futures]

@@ -27,6 +27,7 @@ from outlier_core.store.sequel import forget_sequel
 from . import placement, tasks
 from .artifact import create_artifact
 from .connection import check_reachable, connected
+from .cores import on_all_cores
 
 __all__ = ["RunFailed", "run_config"]
 
@@ -54,7 +55,7 @@ def _examine(opened: Opened) -> Examined:
 @flow(name="outliers-dataset", flow_run_name="{dataset}", persist_result=False)
 def run_one(config: str, dataset: str, output: str | None, dry_run: bool) -> dict[str, Any]:
     """Checks, cleans and publishes one dataset."""
-    execute = placement.on_cluster.get() or run_stages
+    execute = placement.elsewhere.get() or run_stages
     try:
         summary = execute(load_config(config, output), dataset, dry_run)
     except RunFailed as failure:
@@ -146,7 +147,7 @@ def run_config(
 
             summaries = afterwards.enter_context(Cluster(cluster)).side_by_side(attempt, names)
         else:
-            summaries = [attempt(name) for name in names]
+            summaries = on_all_cores(attempt, names, loaded)
     if any(summary["exit_code"] for summary in summaries):
         raise RunFailed(summaries)
     return summaries

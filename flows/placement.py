@@ -1,4 +1,4 @@
-"""Tells a dataset's subflow that its work goes to a cluster.
+"""Tells a dataset's subflow that its work goes to a cluster, or to another process.
 
 It has a module of its own because Dask pickles a flow's globals, and a ContextVar refuses that.
 """
@@ -9,6 +9,6 @@ from contextvars import ContextVar
 from outlier_core.config.file import Config
 from outlier_core.model.summary import Summary
 
-on_cluster: ContextVar[Callable[[Config, str, bool], Summary] | None] = ContextVar(
-    "on_cluster", default=None
+elsewhere: ContextVar[Callable[[Config, str, bool], Summary] | None] = ContextVar(
+    "elsewhere", default=None
 )

@@ -22,6 +22,8 @@ async def _serve(port: int, full: bool) -> None:
     from filelock import FileLock
     from prefect.server.api.server import create_app
 
+    from .pruning import keep_pruning
+
     app = create_app(ephemeral=not full, final=True)
     config = uvicorn.Config(app, "127.0.0.1", port, log_level="error", timeout_graceful_shutdown=1)
     server = uvicorn.Server(config)
@@ -34,6 +36,8 @@ async def _serve(port: int, full: bool) -> None:
         gc.freeze()
         gc.enable()
         print("ready", flush=True)
+        pruning = asyncio.create_task(keep_pruning())
+        serving.add_done_callback(lambda _: pruning.cancel())
     await serving
 
 

@@ -1,5 +1,6 @@
 """Whether writing a destination would destroy a source, or another destination."""
 
+import os
 import posixpath
 import re
 from contextlib import suppress
@@ -9,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from ..config.source import Destination, Source
 from ..model.errors import OutlierError
+from ..model.fields import is_url
 from .files import is_glob, local_path, split_glob
 from .targets.staging import part_name
 
@@ -22,6 +24,8 @@ def collides(destination: Destination, other: Source | Destination) -> bool:
     written, theirs = _file_of(destination), _file_of(other)
     if not (written and theirs):
         return False
+    if not _could_meet(written, theirs):
+        return False
     # Any day that the other names, or that its glob can match, may come.
     days = {date.today().isoformat(), *_DAY.findall(f"{written} {theirs}")}
     days |= set(_days_matching(theirs) if "{date}" in written else ())
@@ -31,6 +35,16 @@ def collides(destination: Destination, other: Source | Destination) -> bool:
         )
         for day in days
     )
+
+
+def _could_meet(written: str, theirs: str) -> bool:
+    """A quick test for plain, resolved paths, as each dataset is compared with all others."""
+    if any("{date}" in it or is_glob(it) or is_url(it) for it in (written, theirs)):
+        return True
+    is_nested = f"{written}/".startswith(f"{theirs}/") or theirs.startswith(f"{written}/")
+    with suppress(OSError):
+        return is_nested or Path(written).samefile(theirs)
+    return is_nested
 
 
 def _days_matching(pattern: str) -> list[str]:
@@ -48,6 +62,8 @@ def _file_of(place: Source | Destination) -> str | None:
     location = str(place.path)
     if not (path := local_path(location)):
         return _canonical_url(location)
+    if not is_glob(location):
+        return os.path.realpath(path).replace(os.sep, "/")
     folder, rest = split_glob(path)
     return (folder.resolve() / rest).as_posix()
 

@@ -16,6 +16,7 @@ _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean)\s*:?"
 _REMARK = re.compile(r"[#*©`(\x1a]|(sources?|notes?)\s*:|(end of|generated|exported) ", re.I)
 _UNDER_A_TOTAL = 3
 """How many rows of scribbles may follow a total with no label."""
+_COMPARED_ROWS = 200
 
 Above = Callable[[int], Iterable[Sequence[pa.Array]]]
 """Gives the table's columns, in parts, without so many of its last rows."""
@@ -24,7 +25,8 @@ Above = Callable[[int], Iterable[Sequence[pa.Array]]]
 def count_footer(last_rows: Sequence[Row], layout: Layout, above: Above) -> int:
     """How many of a table's last rows are totals, remarks or blank."""
     footer = _count_labelled(last_rows, layout)
-    kinds = {at: kinds_of(row) for at, row in enumerate(last_rows[: len(last_rows) - footer])}
+    end = len(last_rows) - footer
+    kinds = {at: kinds_of(last_rows[at]) for at in range(max(end - _COMPARED_ROWS, 0), end)}
     filled = [at for at in kinds if kinds[at].strip(BLANK)]
     for place, at in list(enumerate(filled))[: -_UNDER_A_TOTAL - 2 : -1]:
         earlier = [kinds[other] for other in filled[: min(place, len(filled) - _UNDER_A_TOTAL - 1)]]
