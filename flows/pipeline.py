@@ -58,7 +58,7 @@ def run_one(config: str, dataset: str, output: str | None, dry_run: bool) -> dic
     except RunFailed as failure:
         summary = Summary(**failure.summaries[0])
     with suppress(Exception):  # the run is stored, and Prefect's copy is a courtesy
-        create_artifact(summary)
+        create_artifact(summary, load_config(config, output).report_url)
     if summary.exit_code:
         raise RunFailed([summary.model_dump(mode="json")])
     return summary.model_dump(mode="json")

@@ -39,7 +39,9 @@ _SHARED: dict[str, dict[str, Any]] = {
     "--json": {"action": "store_true", "help": "print the run summaries as JSON"},
     "--dry-run": {"action": "store_true", "help": "report, but publish and record nothing"},
     "--cluster": {"metavar": "local|ADDRESS", "help": "run on Dask"},
-    "--port": {"type": int, "default": 4200, "metavar": "N", "help": "the UI's port (4200)"},
+    "--port": {"type": int, "metavar": "N", "help": "the port (serve: 4200; review: 4201)"},
+    "--review-port": {"type": int, "metavar": "N", "help": "the review app's port (4201)"},
+    "--host": {"default": "127.0.0.1", "help": "where the review app listens (127.0.0.1)"},
     "--verbose": {"action": "store_true", "help": "show Prefect's logs, and tracebacks"},
 }
 _COMMANDS = {
@@ -48,9 +50,10 @@ _COMMANDS = {
     "run.run": ("Run a config's datasets.", "config --only --output --json --dry-run --cluster"),
     "check.check": ("Check a config and its sources' columns.", "config --only --output"),
     "serve.serve": (
-        "Run the schedules and the Prefect UI until stopped.",
-        "config --output --port",
+        "Run the schedules, the Prefect UI and the review app until stopped.",
+        "config --output --port --review-port --host",
     ),
+    "review.review": ("Serve the reports, and review findings.", "config --output --port --host"),
     "history.history": ("List earlier runs.", "config --only --output --json"),
     "history.accept": ("Take the latest run's data as the new normal.", "config --only --output"),
     "check.schema": ("Print the config's JSON Schema, for editors.", ""),

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from outlier_core.config.file import read_config
 from outlier_core.model.errors import OutlierError
+from outlier_core.pipeline.index import write_index
 from outlier_core.store.acceptance import accept_latest
 from outlier_core.store.runs import RunStore
 
@@ -23,13 +24,15 @@ def history(options: Namespace) -> int:
 
 
 def accept(options: Namespace) -> int:
-    status = 0
-    for store in _stores(options):
+    status, stores = 0, _stores(options)
+    for store in stores:
         try:
             say(f"{store.folder.name}: {accept_latest(store)}")
         except OutlierError as error:
             say(f"{store.folder.name}: {error}", aside=True)
             status = 1
+    if any(store.run_ids() for store in stores):
+        write_index(stores[0].folder.parent)
     return status
 
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from ..model import limits
 from ..model.errors import ConfigError, KeyPath, Problem, choices
@@ -19,6 +19,18 @@ from .dataset import Dataset
 from .document import Document, as_yaml, parse_document
 from .notify import sender_for
 from .problems import validated
+
+SERVED_AT = "OUTLIERS_REPORT_URL"
+"""The environment variable that stands in for `report_url`. `outliers serve` sets it."""
+
+
+def _web_address(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", url):
+        raise ValueError(
+            "Write it like https://reports.example.org. As it goes into alerts, it may hold no "
+            "password and no query."
+        )
+    return url
 
 
 class Outline(Model):
@@ -30,6 +42,8 @@ class Outline(Model):
     """Keys for every dataset. A dataset's own replaces a default, but fail_if merges."""
     notify: Names = Field(default_factory=list)
     """Apprise URLs that get alerts."""
+    report_url: Annotated[str, AfterValidator(_web_address)] | None = None
+    """The web address of the output folder, for links in alerts and Prefect."""
     datasets: dict[str, Any] = Field(min_length=1)
     """The tables to check, by name."""
 
@@ -42,6 +56,11 @@ class Config:
     notify: list[str] = field(default_factory=list)
     path: Path | None = None
     """None for the config that a scan assumes."""
+    named_url: str | None = None
+
+    @property
+    def report_url(self) -> str | None:
+        return self.named_url or os.environ.get(SERVED_AT)
 
     def select(self, only: Iterable[str] | None) -> list[str]:
         names = list(dict.fromkeys([only] if isinstance(only, str) else only or self.datasets))
@@ -101,6 +120,8 @@ def salvage_config(path: Path, output: str | Path | None = None) -> tuple[Config
     )
     names = list(values["datasets"]) if isinstance(values.get("datasets"), dict) else []
     config = Config(Path(os.path.normpath(place)), {}, Document(str(path)), urls, path.absolute())
+    with suppress(ValueError):
+        config = replace(config, named_url=_web_address(str(values.get("report_url"))))
     return config, list(filter(is_folder_name, names))
 
 
@@ -159,7 +180,8 @@ def _parse(name: str, folder: Path, content: bytes, environment: object) -> Conf
         for name, keys in outline.datasets.items()
     }
     output = Path(os.path.normpath(folder / Path(outline.output).expanduser()))
-    return Config(output, {n: d for n, d in datasets.items() if d}, document, outline.notify)
+    usable = {name: dataset for name, dataset in datasets.items() if dataset}
+    return Config(output, usable, document, outline.notify, named_url=outline.report_url)
 
 
 def _with_defaults(keys: Any, defaults: dict[str, Any] | None) -> Any:

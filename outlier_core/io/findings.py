@@ -16,7 +16,7 @@ from .formats.delimited_writer import write_delimited
 from .numbers import spell_numbers
 from .snapshot import BATCH_ROWS, Dialect
 
-_PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*([eE][-+]?\d+)?|inf)$"
+PLAIN_NUMBER = r"^[-+]?(\d+\.?\d*([eE][-+]?\d+)?|inf)$"
 
 
 def write_findings(findings: Findings, path: Path) -> None:
@@ -68,7 +68,7 @@ def _no_formulas(cells: pa.Array) -> pa.Array:
     risky = pc.is_in(starts, pa.array(list("=+-@\t\r")))
     if not risky.true_count:
         return text
-    risky = pc.and_not(risky, pc.match_substring_regex(text, _PLAIN_NUMBER))
+    risky = pc.and_not(risky, pc.match_substring_regex(text, PLAIN_NUMBER))
     return pc.if_else(risky, pc.binary_join_element_wise(TEXT_MARK, text, ""), text)
 
 

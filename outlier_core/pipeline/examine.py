@@ -16,7 +16,7 @@ from ..model.patch import Patch
 from ..model.summary import PickedModel, Untested
 from ..model.table import Codes, Times
 from ..report.profile.scores import ScoreProfile, profile_scores
-from ..report.profile.table import Profile, profile_table
+from ..report.profile.table import Profile
 from ..stages import clean as cleaning
 from ..stages import detect as detection
 from ..stages import prepare
@@ -29,6 +29,7 @@ from ..stages.timeline import Remark, Span
 from ..validation.tally import Tally
 from .opening import Opened
 from .periods import Periods
+from .profiling import profile_for_pages
 from .stage import Result, stage
 from .survey import Survey, calendar_of, period_numbers, survey_of
 
@@ -156,7 +157,7 @@ def profile(cleaned: Cleaned) -> Examined:
         )
         resampled, remarks = result.snapshot, remarks + result.remarks
 
-    reduced = profile_table(table, findings, patch, detected.scores, dataset)
+    reduced = profile_for_pages(opened, prepared, found, findings, patch, detected.scores)
     tally = partial(Tally.of, table, findings, found.untested, dataset)
     periods = None
     if calendar := calendar_of(table, plan.source):

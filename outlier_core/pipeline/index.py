@@ -8,9 +8,7 @@ from filelock import FileLock
 from ..config.file import Config
 from ..report.index import render_index
 from ..store.owners import note_datasets
-from ..store.runs import RunStore, restrict, write_atomically
-
-_RUNS_SHOWN = 60
+from ..store.runs import restrict, write_atomically
 
 
 def write_index(output: Path, config: Config | None = None) -> None:
@@ -18,11 +16,6 @@ def write_index(output: Path, config: Config | None = None) -> None:
     with suppress(OSError), FileLock(output / ".lock"):
         if config and config.path and config.datasets:
             note_datasets(output, config.path, list(config.datasets))
-        histories, totals = {}, {}
-        for store in map(RunStore, sorted(runs.parent for runs in output.glob("*/runs"))):
-            run_ids = store.run_ids()
-            if summaries := list(store.summaries(run_ids[:_RUNS_SHOWN])):
-                histories[store.folder.name], totals[store.folder.name] = summaries, len(run_ids)
-        write_atomically(output / "index.html", render_index(histories, totals))
-        for name in histories:  # it quotes every dataset, so it is as private as any
-            restrict((output / name).stat().st_mode & 0o777, output / "index.html")
+        write_atomically(output / "index.html", render_index(output))
+        for runs in output.glob("*/runs"):  # it quotes every dataset, so it is as private as any
+            restrict(runs.parent.stat().st_mode & 0o777, output / "index.html")

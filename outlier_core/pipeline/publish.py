@@ -82,7 +82,7 @@ def record_error(store: RunStore, summary: Summary, error: OutlierError) -> Summ
     draft = store.work / f"{summary.run_id}.error"
     try:
         draft.mkdir(parents=True)
-        write_error_page(summary, draft)
+        write_error_page(summary, store, draft)
         save_summary(summary, draft)
         shutil.rmtree(store.folder_of(summary), ignore_errors=True)
         store.keep(draft, summary)
@@ -101,7 +101,7 @@ def follow_up(config: Config, summary: Summary) -> Summary:
         return summary
     with suppress(OSError):
         if config.notify:
-            unsent = send_alerts(store, summary, config.notify)
+            unsent = send_alerts(store, summary, config.notify, config.report_url)
         if dataset and dataset.keep_runs:
             store.prune(dataset.keep_runs)
     return summary.model_copy(update={"unsent_alerts": unsent})

@@ -11,6 +11,7 @@ from ..io.findings import write_findings, write_findings_geojson
 from ..model.summary import Paths, Summary
 from ..report.figures import Drawn, draw_figures
 from ..report.page import write_page
+from ..store.series import keep_series
 from .destination import relative_location
 from .examine import Examined
 from .judge import Judged
@@ -60,8 +61,11 @@ def report(judged: Judged, figures: Figures) -> Reported:
         examined.outvoted,
         examined.profile,
         figures.drawn,
+        run.store,
         run.draft,
     )
+    if not run.dry_run:
+        keep_series(run.store, run.id, examined.profile.rows)
     return Reported(run, examined.opened, summary, judged)
 
 

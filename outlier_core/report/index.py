@@ -1,13 +1,20 @@
-"""The output folder's index: every dataset's state and trend."""
+"""The output folder's index: every dataset's state and trend, by need of attention."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
 
-from ..model.summary import Summary
+from ..store.acceptance import accepted_starts
+from ..store.owners import retired
+from ..store.runs import RunStore
+from .links import LastGood, last_good
+from .overdue import overdue_from
 from .rendering import render
+from .standing import Standing
 
-_URGENCY = {"error": 0, "failed": 0, "passed": 1}
-_RUNS_LISTED = 3000
-"""Over all datasets, so that the page stays small however many there are."""
+_BY_URGENCY = ("error", "failed", "overdue", "warned", "accepted", "passed")
+_RUNS_OF_EACH, _RUNS_OF_ALL = 60, 2000
+"""So that the page stays small however many datasets there are."""
 
 
 @dataclass(frozen=True)
@@ -15,7 +22,7 @@ class Trend:
     """One figure over a dataset's runs, oldest first, as percentages of a small chart."""
 
     points: list[tuple[float, float, str]]
-    """Across, down and the run's status."""
+    """Across, down and the run's state."""
     low: float
     high: float
 
@@ -23,40 +30,61 @@ class Trend:
 @dataclass(frozen=True)
 class Entry:
     folder: str
-    runs: list[Summary]
+    runs: list[Standing]
+    """Newest first."""
     total: int
+    overdue_from: datetime
+    state: str
+    last_good: LastGood | None
     outlier_share: Trend
     rows: Trend
 
 
-def render_index(histories: dict[str, list[Summary]], totals: dict[str, int]) -> str:
-    """`histories` has each dataset folder's newest runs, newest first."""
-    each = max(5, _RUNS_LISTED // max(1, len(histories)))
-    entries = [
-        _entry(folder, runs[:each], totals.get(folder, len(runs)))
-        for folder, runs in histories.items()
-        if runs
-    ]
-    entries.sort(key=lambda entry: (_URGENCY[entry.runs[0].status], entry.folder.casefold()))
-    failing = sum(entry.runs[0].status != "passed" for entry in entries)
-    return render("index.html", entries=entries, failing=failing)
+def render_index(output: Path, *, is_served: bool = False) -> str:
+    """`is_served` adds links to the review app."""
+    stores = [RunStore(runs.parent) for runs in output.glob("*/runs")]
+    each, now = min(_RUNS_OF_EACH, max(5, _RUNS_OF_ALL // (len(stores) or 1))), datetime.now(UTC)
+    entries = list(filter(None, (_entry(store, each, now) for store in stores)))
+    entries.sort(key=lambda entry: (_BY_URGENCY.index(entry.state), entry.folder.casefold()))
+    gone = retired(output)
+    return render(
+        "index.html",
+        entries=[entry for entry in entries if entry.folder not in gone],
+        retired=[entry for entry in entries if entry.folder in gone],
+        now=now,
+        is_served=is_served,
+    )
 
 
-def _entry(folder: str, runs: list[Summary], total: int) -> Entry:
-    measured = [run for run in reversed(runs) if run.status != "error"]
-    shares = [run.outlier_rows / max(1, run.rows_checked) for run in measured]
-    rows = [float(run.rows_read) for run in measured]
-    return Entry(folder, runs, total, _trend(shares, measured), _trend(rows, measured))
+def _entry(store: RunStore, most: int, now: datetime) -> Entry | None:
+    run_ids = store.run_ids()
+    if not (runs := list(store.summaries(run_ids[:most]))):
+        return None
+    accepted, overdue = accepted_starts(store), overdue_from(runs)
+    standings = [Standing.of(run, store, accepted) for run in runs]
+    states = [standings[0].state, *["overdue"] * (overdue < now)]
+    measured = [it for it in reversed(standings) if it.run.status != "error"]
+    shares = [it.run.outlier_rows / max(1, it.run.rows_checked) for it in measured]
+    return Entry(
+        store.folder.name,
+        standings,
+        len(run_ids),
+        overdue,
+        min(states, key=_BY_URGENCY.index),
+        None if runs[0].status == "passed" else last_good(store),
+        _trend(shares, measured),
+        _trend([float(it.run.rows_read) for it in measured], measured),
+    )
 
 
-def _trend(values: list[float], runs: list[Summary]) -> Trend:
+def _trend(values: list[float], runs: list[Standing]) -> Trend:
     """From zero, so that a small change looks small."""
     high = max(values, default=0)
     points: list[tuple[float, float, str]] = [
         (
             round(100 - 100 * (len(values) - 1 - at) / max(1, len(values) - 1), 1),
             round(100 - 85 * value / (high or 1), 1),
-            run.status,
+            run.state,
         )
         for at, (value, run) in enumerate(zip(values, runs, strict=True))
     ]

@@ -2,22 +2,26 @@
 
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import numpy as np
 
 from ..checks.numbers.zscore import ZScore
 from ..config.dataset import Dataset
-from ..model.finding import Findings
+from ..model.arrays import distinct
+from ..model.finding import Findings, firsts
 from ..model.secrets import redact
 from ..model.summary import Summary
+from ..store.runs import RunStore
 from .figures import Drawn
+from .links import file_link, last_good
 from .profile.table import Profile
 from .rendering import render
 from .sections.causes import cause_lines, noun_for
 from .sections.episodes import episodes
-from .sections.listing import listed
+from .sections.listing import listing
 from .sections.overview import heat_maps
+from .sections.periods import period_strip
+from .sections.rules import broken_rules
 from .sections.thresholds import disagreement, sliders
 
 _MOST_COLUMNS = 200
@@ -32,32 +36,49 @@ def write_page(
     outvoted: Findings,
     profile: Profile,
     figures: list[Drawn],
+    store: RunStore,
     folder: Path,
 ) -> None:
-    body = _body(findings.worst_first(), outvoted, profile, dataset, figures)
-    _write("run.html", summary, folder, body)
+    body = _body(summary, findings.worst_first(), outvoted, profile, dataset, figures)
+    _write("run.html", summary, store, folder, body)
 
 
-def write_error_page(summary: Summary, folder: Path) -> None:
-    _write("error.html", summary, folder, {})
+def write_error_page(summary: Summary, store: RunStore, folder: Path) -> None:
+    _write("error.html", summary, store, folder, {})
 
 
-def _write(template: str, summary: Summary, folder: Path, body: dict[str, Any]) -> None:
+def _write(
+    template: str, summary: Summary, store: RunStore, folder: Path, body: dict[str, Any]
+) -> None:
     paths = summary.paths.model_dump(exclude={"report", "figures"})
-    files = {name: _link(path) for name, path in paths.items() if path}
-    page = render(template, summary=summary, files=files, redact=redact, **body)
+    files = {name: file_link(path) for name, path in paths.items() if path}
+    good = None if summary.status == "passed" else last_good(store)
+    page = render(template, summary=summary, files=files, last_good=good, redact=redact, **body)
     (folder / "report.html").write_text(page, encoding="utf-8", errors="replace")
 
 
 def _body(
-    findings: Findings, outvoted: Findings, profile: Profile, dataset: Dataset, figures: list[Drawn]
+    summary: Summary,
+    findings: Findings,
+    outvoted: Findings,
+    profile: Profile,
+    dataset: Dataset,
+    figures: list[Drawn],
 ) -> dict[str, Any]:
     coordinates = [column for points in profile.points for column in (points.lon, points.lat)]
     columns = sorted([*profile.columns.values(), *coordinates], key=lambda c: -c.outliers)
     wrapped = [p.lon.name for p in profile.points if p.before.x.max(initial=0) > 180]
     by_zscore = {s.subject for s in profile.scores if isinstance(s.check, ZScore)}
     shown, linked = _within_budget(figures)
+    unread = findings[findings.in_table & ~findings.is_reading]
+    blanked = unread[unread.action == "blank"]
+    if dataset.fail_if.changed_share is not None:  # a stated limit counts sentinels
+        blanked = blanked[blanked.cause == "invalid"]
     return {
+        "sentinel_rows": len(distinct(unread.row[unread.cause == "sentinel"])),
+        "blanked_codes": len(firsts(blanked.row, blanked.column)),
+        "periods": period_strip(summary),
+        "rules": broken_rules(findings),
         "dataset": dataset,
         "profile": profile,
         "causes": cause_lines(findings, dataset),
@@ -69,10 +90,9 @@ def _body(
             c for c in columns if c.name in by_zscore and c.normality and c.normality.rejected
         ],
         "noun_for": noun_for,
-        "sliders": sliders(profile, dataset),
+        "sliders": sliders(profile, dataset, summary.outlier_rows),
         "disagreement": disagreement(findings, outvoted, profile, dataset),
-        "lines": listed(findings, dataset),
-        "line_count": len(findings),
+        "listing": listing(findings, dataset, is_compared=summary.new_outliers is not None),
         "figures": shown,
         "linked_figures": linked,
     }
@@ -84,8 +104,3 @@ def _within_budget(figures: list[Drawn]) -> tuple[list[Drawn], list[Drawn]]:
     sizes = [drawn.picture.size for drawn in wanted if drawn.picture]
     fitting = int(np.searchsorted(np.cumsum(sizes), _MOST_IMAGE_BYTES))
     return wanted[:fitting], wanted[fitting:]
-
-
-def _link(path: str) -> str | None:
-    """None for what a browser cannot open from here, such as a table in a database."""
-    return None if "://" in path else quote(Path(path).as_posix())

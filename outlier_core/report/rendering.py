@@ -9,7 +9,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from ..model import wording
-from .verdict import verdict
+from . import verdict
+from .links import run_folder
 
 _FOLDER = Path(__file__).parent / "templates"
 
@@ -37,7 +38,16 @@ def _environment() -> Environment:
         "whole": "{:,}".format,
         "quoted": lambda name: quote(name, safe=""),
     }
-    environment.globals |= {"verdict": verdict, "inline": _inline}
+    environment.globals |= {
+        "verdict": verdict.verdict,
+        "state_of": verdict.state,
+        "failures": verdict.failures,
+        "cautions": verdict.cautions,
+        "breaches": verdict.breaches,
+        "graded": verdict.graded,
+        "run_folder": run_folder,
+        "inline": _inline,
+    }
     return environment
 
 

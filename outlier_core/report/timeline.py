@@ -1,5 +1,6 @@
 """Where a row lies on a page's time scales: at its time, or its number if the table has no time."""
 
+import re
 from dataclasses import dataclass
 from datetime import tzinfo
 
@@ -30,3 +31,8 @@ class Timeline:
         if position == NO_TIME:
             return "no time"
         return moment(Times(np.empty(0, np.int64), self.zone).stamps(np.array([position]))[0])
+
+
+def row_name(key: str, row: int) -> str:
+    """The key, unless it is only a hash of the row's content, which helps nobody to find it."""
+    return f"row {row:,}" if re.fullmatch("#[0-9a-f]{16}|", key) else key

@@ -66,6 +66,12 @@ def read_times(cells: Sequence[str], are_ends: Sequence[bool]) -> list[datetime 
     return moments
 
 
+def is_backward(start: datetime, to: datetime) -> bool:
+    if bool(start.tzinfo) == bool(to.tzinfo):
+        return start > to
+    return start.replace(tzinfo=None) > to.replace(tzinfo=None)
+
+
 def _open_days(dates: Ints) -> Ints:
     """Midnights of dates that may have the day or the month first. Together they decide which."""
     texts = [f"{it // 10**6:02}/{it // 10**4 % 100:02}/{it % 10**4:02}" for it in dates.tolist()]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -24,6 +25,7 @@ from ..model.wording import shorten
 from .review_cells import (
     COMMENT,
     decimal_mark,
+    is_backward,
     read_number,
     read_text,
     read_times,
@@ -57,13 +59,17 @@ def append_reviews(path: Path, reviews: Sequence[Review]) -> None:
         sheet.append(reviews)
 
 
-def remove_review(path: Path, review: Review) -> bool:
-    """Deletes the last line that says the same, as lines move. False if there is none."""
+def remove_reviews(path: Path, reviews: Sequence[Review]) -> int:
+    """Deletes a line that says the same as each, as lines move. Gives how many there were."""
     with _editing(path) as sheet:
-        same = [it.line for it in sheet.reviews() if replace(it, line=review.line) == review]
-        if same:
-            sheet.remove(review.line if review.line in same else same[-1])
-    return bool(same)
+        lines, doomed = defaultdict[Review, list[int]](list), set()
+        for held in sheet.reviews():
+            lines[replace(held, line=0)].append(held.line)
+        for review in reviews:
+            if same := [it for it in lines[replace(review, line=0)] if it not in doomed]:
+                doomed.add(review.line if review.line in same else same[-1])
+        sheet.remove(doomed)
+    return len(doomed)
 
 
 @contextmanager
@@ -178,9 +184,10 @@ class _Sheet:
         for line in lines:
             self._add([line.get(name, "") for name in names + lacking])
 
-    def remove(self, line: int) -> None:
-        row = next(row for row in self.rows() if row.first == line)
-        del self.lines[row.first - 1 : row.last]
+    def remove(self, lines: set[int]) -> None:
+        for row in reversed(self.rows()):
+            if row.first in lines:
+                del self.lines[row.first - 1 : row.last]
 
     def _add(self, cells: list[str]) -> None:
         if self.lines and not self.lines[-1].endswith(("\r", "\n")):
@@ -237,11 +244,8 @@ def _review(
                 f"'{shorten(cells[name])}' under '{name}' is not a time, or leaves open which day "
                 "it means. Write it like 2024-05-03 or 2024-05-03 06:30."
             )
-    if start and to:
-        are_alike = bool(start.tzinfo) == bool(to.tzinfo)
-        first, last = (it if are_alike else it.replace(tzinfo=None) for it in (start, to))
-        if first > last:
-            raise ValueError("'from' is later than 'to'.")
+    if start and to and is_backward(start, to):
+        raise ValueError("'from' is later than 'to'.")
     value = read_number(cells["value"], decimal) if cells["value"] else None
     if verdict in ("offset", "drift") and value is None:
         raise ValueError(

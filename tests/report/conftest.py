@@ -35,7 +35,7 @@ class Report:
 
     def lines(self, key):
         """The config lines that the page offers for this key."""
-        found = re.findall(rf'(?:<code>|data-line=")({key}: [^<"]*)', self.source)
+        found = re.findall(rf"<code>({key}: [^<]*)", self.source)
         return list(map(html.unescape, found))
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from outlier_core.config.file import load_config
 from outlier_core.model.errors import ConfigError
 from outlier_core.model.review import Review
-from outlier_core.store.reviews import append_reviews, read_reviews, remove_review, reviews_path
+from outlier_core.store.reviews import append_reviews, read_reviews, remove_reviews, reviews_path
 
 MAY_1, END_OF_MAY_13 = datetime(2024, 5, 1), datetime(2024, 5, 13, 23, 59, 59, 999_999)
 DRIFT = Review(2, "drift", MAY_1, END_OF_MAY_13, column="pH", value=-0.25, note="geprüft")
@@ -111,8 +111,8 @@ def test_undoing_leaves_the_file_as_it_was_typed(path):
     path.write_bytes(typed)
     path.chmod(0o600)
     append_reviews(path, [mark := Review(0, "good", note="one\ntwo")])
-    assert remove_review(path, mark)
-    assert not remove_review(path, mark)
+    assert remove_reviews(path, [mark])
+    assert not remove_reviews(path, [mark])
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (typed, 0o600)
 
 

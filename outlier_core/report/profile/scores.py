@@ -9,9 +9,11 @@ from ...checks.base import Check
 from ...config.dataset import Dataset
 from ...model.table import Table
 from ...stages.trial import Trial
+from ...store.series import ExpectedRange
+from .bands import expected_range
 from .closeups import CloseUp, close_ups, strongest
 from .distribution import Distribution, sort_finite
-from .steps import Step, merge_steps, steps
+from .steps import Reach, Step, merge_steps, steps
 from .trace import Trace
 
 
@@ -26,6 +28,9 @@ class ScoreProfile:
     flagged: Trace
     steps: list[Step]
     close_ups: list[CloseUp]
+    reach: Reach | None
+    expected: ExpectedRange | None
+    """These two name rows of the table, and go with it."""
 
     @property
     def subject(self) -> str:
@@ -40,6 +45,7 @@ def profile_scores(trial: Trial, table: Table, dataset: Dataset) -> ScoreProfile
     with np.errstate(over="ignore"):
         # Single precision sorts twice as fast, and is plenty for a picture.
         distribution = Distribution.of_sorted(sort_finite(score.astype(np.float32)))
+    tried, reach = steps(trial, table)
     return ScoreProfile(
         trial.name,
         trial.check,
@@ -48,8 +54,10 @@ def profile_scores(trial: Trial, table: Table, dataset: Dataset) -> ScoreProfile
         distribution,
         Trace.of(table, trial.rows, score, leave_out=verdict.flagged),
         Trace.of(table, trial.table_rows(flags), score[flags]),
-        steps(trial, table),
+        tried,
         [] if report.figures == [] else close_ups(trial, table),
+        reach,
+        expected_range(trial, table, len(dataset.numbers)),
     )
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...model.arrays import Ints
+from ...checks.auto.detector import Chain
+from ...model.arrays import Ints, Mask
 from ...model.table import Table
 from ...stages.trial import Trial
 from .closeups import strength
@@ -35,27 +36,45 @@ class Step:
     """The strongest of the values that the next stricter step lets pass."""
 
 
-def steps(trial: Trial, table: Table) -> list[Step]:
+@dataclass(frozen=True)
+class Reach:
+    """The table's rows that any setting would make outliers of, if the detector decided alone."""
+
+    rows: Ints
+    first_steps: Ints
+    """For each, the first step that flags it."""
+    is_flagged: Mask
+
+
+def steps(trial: Trial, table: Table) -> tuple[list[Step], Reach]:
     """From the step that flags least to the one that flags most."""
     verdict = trial.verdict
-    if not verdict.steps:
-        return []
-    loosest = min(verdict.steps.values())
+    loosest = min(verdict.steps.values(), default=np.inf)
     at = np.flatnonzero(verdict.flagged | (verdict.score > loosest) | (verdict.score < -loosest))
     size, flagged = strength(verdict.score[at]), verdict.flagged[at]
     own = verdict.steps.get(getattr(trial.check, trial.check.setting or "", ""), np.nan)
     # Where the verdict departs from its own cutoff, a rule decided, and will at any setting.
     always, never = flagged & (size < own), ~flagged & (size > own)
-    found, earlier = [], np.zeros(len(at), bool)
+    found: list[Step] = []
+    earlier, first = np.zeros(len(at), bool), np.full(len(at), len(verdict.steps))
     for setting, cutoff in sorted(verdict.steps.items(), key=lambda step: -step[1]):
         flags = flagged if cutoff == own else ((size > cutoff) | always) & ~never
         added = np.flatnonzero(flags & ~earlier)
+        first[added] = len(found)
         if len(added) > _LISTED:  # a loose step can add a large share of all rows
             added = added[size[added] >= np.partition(size[added], -_LISTED)[-_LISTED]]
         added = added[np.argsort(-size[added], kind="stable")[:_LISTED]]
         found.append(Step(setting, cutoff, int(flags.sum()), _candidates(trial, table, at[added])))
         earlier = flags
-    return found
+    counts = ~_are_events(trial, at)
+    return found, Reach(trial.table_rows(at[counts]), first[counts], flagged[counts])
+
+
+def _are_events(trial: Trial, at: Ints) -> Mask:
+    """Only the chain weighs evidence. Others would spell a reason for each row in vain."""
+    if not (isinstance(trial.check, Chain) and len(at)):
+        return np.zeros(len(at), bool)
+    return np.asarray(np.array(trial.verdict.explain(at).grades, object) == "event")
 
 
 def merge_steps(parts: Sequence[list[Step]]) -> list[Step]:

@@ -1,7 +1,7 @@
 """The profile of a checked table, or of one partition of it."""
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from typing import TypeVar
 
@@ -15,6 +15,7 @@ from ...model.patch import Patch
 from ...model.table import Table
 from .columns import ColumnProfile, merge_columns, profile_column
 from .distribution import Distribution
+from .forecast import Forecast, merge_forecasts
 from .groups import GroupCount, worst, worst_groups
 from .points import PointProfile, merge_points, profile_points
 from .scores import ScoreProfile, merge_scores
@@ -37,6 +38,7 @@ class Profile:
     columns: dict[str, ColumnProfile]
     points: list[PointProfile]
     scores: list[ScoreProfile]
+    forecast: Forecast | None = None
 
     def distribution(self, column: str) -> Distribution:
         """Of a measured column's readings, before cleaning."""
@@ -80,7 +82,7 @@ def profile_table(
             for name, found in flagged.items()
         },
         [profile_points(table, geo.columns, outliers(*geo.columns), patch) for geo in dataset.geo],
-        scores,
+        [replace(it, reach=None, expected=None) for it in scores],
     )
 
 
@@ -101,6 +103,7 @@ def merge_profiles(parts: list[Profile]) -> Profile:
         {same[0].name: merge_columns(same) for same in columns},
         [merge_points(same) for same in points],
         [merge_scores(same) for same in scores],
+        merge_forecasts([part.forecast for part in parts]),
     )
 
 

@@ -9,6 +9,7 @@ from ...model.finding import Findings, among, firsts, turns
 from ...model.wording import caused, group_name, listed, period, shorten
 from ..picture import Picture
 from ..profile.table import Profile
+from ..timeline import row_name
 from .causes import ACTIONS, noun_for
 from .paste import accept_line
 from .places import map_links
@@ -34,9 +35,7 @@ class Episode:
 
 def episodes(findings: Findings, profile: Profile, dataset: Dataset) -> tuple[list[Episode], int]:
     """The leading episodes, and how many there are in all. `findings` come worst first."""
-    flags = findings[
-        findings.in_table & findings.is_outlier & ~among(findings.cause, ["rule", "zero_zero"])
-    ]
+    flags = findings[findings.is_outlier & ~among(findings.cause, ["rule", "zero_zero"])]
     # Among equals, those that have a close-up lead, and what is no reading at all comes last.
     viewed = np.isin(flags.row, [view.peak for one in profile.scores for view in one.close_ups])
     flags = flags[np.lexsort((~viewed, -flags.severity, flags.grade != "fault", ~flags.is_reading))]
@@ -55,22 +54,31 @@ def _episode(
     own: Findings, findings: Findings, profile: Profile, dataset: Dataset, drawn: bool
 ) -> Episode:
     subject, times = own.subject[0], own.stamps.dropna()
-    when = period(times.min(), times.max()) if len(times) else f"Row {own.row[0]:,}"
+    when = period(times.min(), times.max()) if len(times) else ""
+    if not when or (dataset.key and len(firsts(own.key)) == 1):
+        when = " · ".join(filter(None, [shorten(row_name(own.key[0], own.row[0])), when]))
     group = f"{shorten(' / '.join(dataset.group_by))} {group_name(own.group[0])}"
     return Episode(
         when,
         listed(list(dict.fromkeys(own.subject)), 4),
         group if dataset.group_by else "",
-        caused(len(firsts(own.subject, own.row)), noun_for(subject, dataset), own.cause[0]),
+        caused(
+            len(firsts(own.subject, own.row, own.key)), noun_for(subject, dataset), own.cause[0]
+        ),
         own.reason[0],
         own.grade[0],
         list(dict.fromkeys(own.detector)) if len(dataset.detectors) > 1 else [],
         ACTIONS[own.action[0]],
         bool(own.is_new.any()),
-        accept_line(own, dataset) if own.is_reading.any() else None,
+        accept_line(own, dataset) if _may_be_real(own) else None,
         map_links(own[:1], own, dataset)[0],
         _close_up(own[own.subject == subject], findings, profile, when) if drawn else None,
     )
+
+
+def _may_be_real(own: Findings) -> bool:
+    """A review is undone in its file, and not by `accept`."""
+    return bool((own.is_reading & (own.cause != "review")).any())
 
 
 def _close_up(own: Findings, findings: Findings, profile: Profile, when: str) -> Picture | None:

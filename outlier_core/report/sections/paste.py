@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...checks.base import Check
 from ...config.dataset import Dataset
 from ...model.finding import Findings
 
 _PLAIN = re.compile(r"(?!null$)[a-z_][\w.]*|\d[\d-]*( [\d:.+-]*\d)?", re.IGNORECASE | re.ASCII)
 
 
-def accept_line(episode: Findings, dataset: Dataset) -> str:
+def accept_line(episode: Findings, dataset: Dataset) -> str | None:
     """Accepts the rows of these findings: by their time, or else by their key or values."""
     times = episode.stamps.dropna()
     span = {"from": _moment(times.min()), "to": _moment(times.max())} if len(times) else {}
@@ -25,7 +26,9 @@ def accept_line(episode: Findings, dataset: Dataset) -> str:
             np.where(episode.text == "", episode.value, episode.text).tolist(),
             strict=True,
         )
-        where |= _cells(dataset.key, episode.key[0]) or dict(values)
+        where |= _cells(dataset.key, episode.key[0]) or {name: it for name, it in values if name}
+        if not where:
+            return None
     return f"accept: {_flow([span | ({'where': where} if where else {})])}"
 
 
@@ -34,15 +37,10 @@ def _moment(time: pd.Timestamp) -> str:
     return str(time.isoformat(" ", "auto" if time.second or time.microsecond else "minutes"))
 
 
-def detectors_line(dataset: Dataset, name: str, setting: float | str) -> str:
-    """All of the dataset's detectors, with this one's setting changed."""
-    entries = []
-    for own, detector in zip(dataset.detector_names, dataset.detectors, strict=True):
-        entry = {"method": detector.method} | detector.model_dump(
-            mode="json", exclude_defaults=True
-        )
-        entries.append(entry | ({detector.setting or "": setting} if own == name else {}))
-    return f"detectors: {_flow(entries)}"
+def detector_entry(detector: Check, setting: float | str | None = None) -> str:
+    """The detector as an item of `detectors`, with its own setting or another."""
+    entry = {"method": detector.method} | detector.model_dump(mode="json", exclude_defaults=True)
+    return _flow(entry | ({} if setting is None else {detector.setting: setting}))
 
 
 def _cells(columns: list[str], label: str) -> dict[str, Any]:

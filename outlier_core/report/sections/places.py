@@ -13,8 +13,13 @@ def map_links(lines: Findings, findings: Findings, dataset: Dataset) -> list[str
     for pair in dataset.geo:
         points = flagged_points(findings[np.isin(findings.row, lines.row)], pair.columns)
         for row, (lon, lat) in zip(points.findings.row, points.places.tolist(), strict=True):
-            if abs(lat) <= 90 and abs(lon) <= 360:
-                lon, lat = f"{(lon + 180) % 360 - 180:.6f}", f"{lat:.6f}"
-                url = f"https://www.openstreetmap.org/?mlat={lat}&mlon={lon}#map=13/{lat}/{lon}"
+            if url := map_link(lon, lat):
                 links |= {(row, column): url for column in pair.columns}
     return [links.get(cell) for cell in zip(lines.row, lines.column, strict=True)]
+
+
+def map_link(lon: float, lat: float) -> str | None:
+    if not (abs(lat) <= 90 and abs(lon) <= 360):
+        return None
+    east, north = f"{(lon + 180) % 360 - 180:.6f}", f"{lat:.6f}"
+    return f"https://www.openstreetmap.org/?mlat={north}&mlon={east}#map=13/{north}/{east}"

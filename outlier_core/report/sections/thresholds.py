@@ -1,6 +1,7 @@
 """What other settings of each detector would flag, and where detectors disagree."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,27 +13,41 @@ from ...model.wording import group_name, number, shorten
 from ..profile.steps import Candidate, merge_steps
 from ..profile.table import Profile
 from ..timeline import Timeline
-from .paste import detectors_line
+from .paste import detector_entry
 
-_MOST_SLIDERS, _MOST_PATTERNS, _EXAMPLES = 12, 12, 3
+_MOST_PATTERNS, _EXAMPLES = 12, 3
 
 
 @dataclass(frozen=True)
 class Stop:
     setting: str
+    outliers: int
+    """In the run, with the other sliders as they are."""
     flags: int
     adds: list[tuple[str, str]]
     """Where each value is, and the value."""
     unlisted: int
-    line: str
+    entry: str
 
 
 @dataclass(frozen=True)
 class Slider:
     detector: str
+    place: int
+    """Among the dataset's detectors."""
     key: str
     stops: list[Stop]
     current: int
+
+
+@dataclass(frozen=True)
+class Sliders:
+    each: list[Slider]
+    entries: list[str]
+    """Every detector as the config has it."""
+    outliers: list[Any]
+    """For every way to set the sliders, with a level of nesting for each."""
+    is_exact: bool
 
 
 @dataclass(frozen=True)
@@ -45,27 +60,35 @@ class Pattern:
     examples: list[str]
 
 
-def sliders(profile: Profile, dataset: Dataset) -> list[Slider]:
-    found, timeline = [], Timeline.of(profile)
-    for name, detector in zip(dataset.detector_names, dataset.detectors, strict=True):
+def sliders(profile: Profile, dataset: Dataset, outlier_rows: int) -> Sliders | None:
+    if not (forecast := profile.forecast):
+        return None
+    names, timeline, each = dataset.detector_names, Timeline.of(profile), []
+    # Outliers that the forecast cannot know of, such as values filled in from a flagged one.
+    unknown = outlier_rows - int(forecast.outliers[forecast.current])
+    outliers = np.maximum(forecast.outliers + unknown, 0)
+    for axis, (name, settings) in enumerate(forecast.settings.items()):
+        detector = dataset.detectors[names.index(name)]
         judged = [scores for scores in profile.scores if scores.name == name]
         steps = merge_steps([scores.steps for scores in judged])
-        settings = [step.setting for step in steps]
-        if not detector.setting or getattr(detector, detector.setting) not in settings:
-            continue
+        others = tuple(np.delete(forecast.current, axis))
+        counts = np.moveaxis(outliers, axis, -1)[others]
         stops = [
             Stop(
                 step.setting if isinstance(step.setting, str) else number(step.setting, 9),
+                int(counts[settings.index(step.setting)]),
                 step.flags,
                 [_spelled(candidate, timeline, len(judged) > 1) for candidate in step.adds],
                 step.flags - earlier - len(step.adds),
-                detectors_line(dataset, name, step.setting),
+                detector_entry(detector, step.setting),
             )
             for step, earlier in zip(steps, [0, *(step.flags for step in steps)], strict=False)
+            if step.setting in settings
         ]
-        current = settings.index(getattr(detector, detector.setting))
-        found.append(Slider(name, detector.setting, stops, current))
-    return found[:_MOST_SLIDERS]
+        key = str(detector.setting)
+        each.append(Slider(name, names.index(name), key, stops, forecast.current[axis]))
+    entries = [detector_entry(detector) for detector in dataset.detectors]
+    return Sliders(each, entries, outliers.tolist(), is_exact=not unknown)
 
 
 def _spelled(candidate: Candidate, timeline: Timeline, name_subject: bool) -> tuple[str, str]:
