@@ -1,7 +1,9 @@
 """Helpers for tests that use the product as its users do."""
 
+import html
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -85,6 +87,18 @@ class Project:
 
     def stored_text(self):
         return b"".join(path.read_bytes() for path in self.output.rglob("*") if path.is_file())
+
+
+def visible_text(page):
+    visible = re.sub(r"<(style|script)>.*?</\1>|<[^>]+>", " ", page, flags=re.DOTALL)
+    return " ".join(html.unescape(visible).split())
+
+
+def days(count, broken=()):
+    """Hourly readings over so many days, some of which are in another unit."""
+    data = readings(24 * count)
+    data.loc[(data.index // 24).isin(broken), "value"] *= 100
+    return data
 
 
 def failed(summary):

@@ -65,14 +65,15 @@ def breaches(check: Outcome, most: int = 3) -> str:
     if not (examples := [shorten(example, 120) for example in check.examples[:most]]):
         return ""
     more = check.failures - len(examples)
-    return f"Broken by: {'; '.join(examples)}{f'; and {more:,} more' if more > 0 else ''}."
+    return f"Such as {'; '.join(examples)}{f'; and {more:,} more' if more > 0 else ''}."
 
 
 def graded(summary: Summary) -> str:
     """Such as "5 faults and 1 event". Empty if there are none."""
     counts = ((summary.grades.get(grade), grade) for grade in ("fault", "suspect", "event"))
     parts = [counted(count, grade) for count, grade in counts if count]
-    return listed(parts) if parts else ""
+    raw = f", with {counted(summary.excluded_values, 'raw value')} that resampling kept out"
+    return listed(parts) + raw * bool(summary.excluded_values) if parts else ""
 
 
 def periods_that(summary: Summary, status: PeriodStatus) -> list[Period]:

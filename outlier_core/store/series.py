@@ -100,6 +100,8 @@ class SeriesPart:
         self.columns: list[str] = about["columns"]
         self.points: list[list[str]] = about["points"]
         self.is_grouped: bool = about["is_grouped"]
+        self.is_numbered = "row" in self.values.schema.names
+        """Whether it knows its rows' numbers among those of other parts."""
         self._detectors: dict[str, str] = dict(about["ranges"])
         self._ranges = _open(folder / _RANGES) if self._detectors else None
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from outlier_core.model.summary import Summary
+from tests.support import visible_text
 
 QUIET = "background-networking component-update sync quic"
 
@@ -26,8 +27,7 @@ class Report:
 
     @property
     def text(self):
-        visible = re.sub(r"<(style|script)>.*?</\1>|<[^>]+>", " ", self.source, flags=re.DOTALL)
-        return " ".join(html.unescape(visible).split())
+        return visible_text(self.source)
 
     @property
     def figures(self):

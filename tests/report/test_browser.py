@@ -5,6 +5,8 @@ from urllib.request import url2pathname
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
+from playwright.sync_api import expect
 
 from outlier_core.pipeline.index import write_index
 from outlier_core.report.picture import FONT_SIZE
@@ -36,27 +38,60 @@ def stations(report):
     )
 
 
-def test_the_slider_works_by_keyboard(stations, visit):
-    slider = visit(stations.path).locator(".slider").first
-    assert slider.locator("output").inner_text() == "k = 1.5 flags 2 values"
-    slider.locator("input").press("End")
-    assert slider.locator("output").inner_text().startswith("k = 1 flags")
-    assert "{method: tukey, k: 1}" in slider.locator(".paste code").inner_text()
-    assert slider.locator("tr.beyond").count() == 0
+def test_the_sliders_work_by_keyboard_and_give_one_line(stations, visit, project):
+    page = visit(stations.path)
+    slider = page.locator(".slider").first
+    assert slider.locator("output").inner_text() == "k = 1.5 gives 3 outliers"
     slider.locator("input").press("Home")
     assert slider.locator("tr.beyond").count() == slider.locator("tbody tr").count() - 1
+    for track in page.locator(".slider input").all():
+        track.press("End")
+    assert slider.locator("tr.beyond").count() == 0
+    line, promised = (page.inner_text(f".forecast {part}") for part in ("code", "output"))
+    assert line == "detectors: [{method: tukey, k: 1}, {method: geo_mad, threshold: 2}]"
+    keys = yaml.safe_load(project.config.read_text())["datasets"]["d"] | yaml.safe_load(line)
+    assert promised == f"{project.run(**keys).outlier_rows} outliers"
 
 
 def test_findings_filter_and_sort(stations, visit):
     page = visit(stations.path)
-    rows = page.locator(".findings tbody tr:visible")
-    assert rows.count() == 4
+    rows = page.locator(".findings tbody tr")
+    expect(page.locator("#findings [role=status]")).to_have_text("4 of 4 match.")
     for words, count in {"GEO_MAD": 2, "tukey =1+1": 1, "1000000": 1, "absent": 0, "": 4}.items():
-        page.fill("#filter", words)
-        assert rows.count() == count
+        page.get_by_label("Any text").fill(words)
+        expect(rows).to_have_count(count)
     for numbers in (["5", "20", "20", "300"], ["300", "20", "20", "5"]):
         page.get_by_role("button", name="Row").press("Enter")
         assert rows.locator("td:first-child").all_inner_texts() == numbers
+    assert page.locator("#findings img").count() == 0
+
+
+@pytest.fixture
+def stores(report):
+    """Thirty stores with fifty values out of range each, of which seven are in April."""
+    data = pd.concat([readings(50, start="2024-03-30 05:00").assign(store=n) for n in range(1, 31)])
+    rule = {"method": "range", "max": 0}
+    keys = {"time": "time", "group_by": "store", "detectors": [rule], "report": {"figures": []}}
+    return lambda: report(data, **keys)
+
+
+def test_the_filter_sees_all_findings_and_picks_by_field(stores, visit):
+    page = visit(stores().path)
+    status = page.locator("#findings [role=status]")
+    expect(status).to_have_text("1,500 of 1,500 match; the first 200 are shown.")
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator(".findings tbody tr")).to_have_count(400)
+    page.get_by_label("Time starts with").fill("2024-04")
+    expect(status).to_contain_text("210 of 1,500 match")
+    page.locator("select[name=Group]").select_option("7")
+    expect(status).to_have_text("7 of 1,500 match.")
+
+
+def test_the_filter_says_what_it_has_not_searched(stores, visit, monkeypatch):
+    monkeypatch.setattr("outlier_core.report.sections.listing._MOST_HELD", 300)
+    page = visit(stores().path)
+    page.get_by_label("Any text").fill("absent")
+    expect(page.locator("#findings [role=status]")).to_contain_text("other 1,200 were not searched")
 
 
 def test_every_link_leads_somewhere(stations, visit, project):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from tests.support import readings
+from tests.support import ROOT, days, readings
 
 NO_FIGURES = {"figures": []}
 pytestmark = pytest.mark.filterwarnings("error")
@@ -86,6 +86,50 @@ def test_a_failed_run_says_why_first(report):
     assert "failed 1 check (too many outliers), so nothing was published" in page.text
     failed = next(check for check in page.summary.checks if not check.passed)
     assert page.text.index(failed.message) < page.text.index("What was found")
+
+
+def test_a_run_with_warnings_is_not_green(report):
+    rules = [{"name": "small", "expect": "value < 99", "on_fail": "warn"}]
+    page = report(spiked(), rules=rules, report=NO_FIGURES)
+    assert '<header class="warned">' in page.source
+    assert page.text.index(page.summary.warnings[0]) < page.text.index("What was found")
+
+
+def test_rules_alone_name_rows_by_key_and_say_when_a_list_is_cut(report):
+    data = pd.DataFrame({"id": [f"K{n}" for n in range(30)], "mail": ["nope"] * 25 + ["a@b"] * 5})
+    rules = [{"name": "has_mail", "expect": "mail like '%@%'"}]
+    page = report(data, key="id", detectors=[], rules=rules)
+    assert "has_mail , 25 rows: K0 K1" in page.text
+    assert all(words in page.text for words in ("and 15 more", "and 20 more", "and 22 more"))
+
+
+def test_a_failed_check_without_findings_is_not_called_clean(report):
+    page = report(readings(), fail_if={"rows_below": 999}, report=NO_FIGURES)
+    assert "No value is an outlier" not in page.text
+
+
+def test_repeated_keys_have_a_page_with_figures(report):
+    data = spiked(id=np.arange(120) % 118)
+    page = report(data, key="id", time="time", detectors=["auto"])
+    assert "2 repeated rows" in page.text
+
+
+def test_periods_are_a_strip_and_the_failed_one_is_named(report):
+    keys = {"time": "time", "check_last": "1D", "fail_if": {"drift": True}, "report": NO_FIGURES}
+    report(days(20), **keys)
+    page = report(days(23, broken=[21]), **keys)
+    assert "for Fri 2024-03-22, so nothing was published" in page.text
+    assert 'aria-label="Fri 2024-03-22: failed, 24 rows"' in page.source
+    assert len(re.findall('<li class="[a-z]+" title=', page.source)) == 23
+
+
+def test_the_demo_counts_agree(report):
+    keys = {"source": str(ROOT / "configs/data/rides.csv"), "time": "timestamp"}
+    daily = report(resample={"every": "D"}, report=NO_FIGURES, **keys).text
+    assert "Most outliers are codes" not in daily
+    assert "2024-11-29 01:00 to 01:30 2 codes" in daily
+    rides = report(detectors=["auto"], clean="interpolate", report=NO_FIGURES, **keys).text
+    assert all(it in rides for it in ("changed 5 values", "3 of 4,032", "leaves out 2 changed"))
 
 
 def test_a_run_that_could_not_start_has_a_page(project):

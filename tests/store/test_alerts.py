@@ -6,7 +6,8 @@ from types import SimpleNamespace
 import pytest
 from aiosmtpd.controller import Controller
 
-from tests.support import readings
+from outlier_core.model.errors import ConfigError
+from tests.support import days, readings
 
 
 @pytest.fixture
@@ -125,3 +126,40 @@ def test_missed_alerts_fit_an_address_with_a_size_limit(project, serve_http, lim
         assert project.run(readings(spikes=range(turn, 150, 25))).unsent_alerts
     state.limit = limit
     assert (project.run().unsent_alerts, state.sent) == (0, 1)
+
+
+def test_each_failed_period_is_named_and_recovered_means_that_none_is_left(project, hook):
+    keys = {"time": "time", "check_last": "1D", "fail_if": {"drift": True}, "detectors": []}
+    project.configure(top={"notify": [hook.url]}, **keys)
+    for count, broken in [(20, []), (22, [20]), (23, [20]), (25, [20, 23]), (26, [23]), (27, [])]:
+        project.run(days(count, broken))
+    assert titles(hook) == [
+        "d failed for Thu 2024-03-21",
+        "d failed for Sun 2024-03-24",
+        "d recovered",
+    ]
+
+
+def test_a_warning_is_news_once_however_its_counts_change(project, hook):
+    rules = [{"name": "small", "expect": "value < 99", "on_fail": "warn"}]
+    project.configure(time="time", rules=rules, top={"notify": [hook.url]})
+    for data in (readings(spikes=[5, 6]), readings(190, spikes=[5]), readings()):
+        project.run(data)
+    assert titles(hook) == ["d has 1 new warning and 2 new outliers"]
+    assert "Warning: small" in hook.messages[0]["message"]
+    assert "Found 2 faults." in hook.messages[0]["message"]
+
+
+def test_an_alert_links_to_the_report_url(project, hook):
+    top = {"notify": [hook.url], "report_url": "https://example.org/data/"}
+    project.configure({"a b": {}}, top=top)
+    run = project.run(readings(spikes=[5]), name="a b")
+    link = f"https://example.org/data/a%20b/runs/{run.run_id}/report.html"
+    assert hook.messages[0]["message"].endswith(f"Report: {link}")
+
+
+@pytest.mark.parametrize("url", ["example.org", "https://me:pw@example.org", "http://a.org/?t=1"])
+def test_a_report_url_holds_no_secret(project, url):
+    project.configure(top={"report_url": url})
+    with pytest.raises(ConfigError, match="report_url: Write it like"):
+        project.run()

@@ -81,7 +81,17 @@ class FindingsTable:
         offset = min(query.offset, max(len(at) - 1, 0) // PAGE * PAGE)
         shown = at[offset : offset + PAGE]
         lines = self.frame.iloc[shown].assign(finding=shown, verdict=verdicts[shown])
-        return Page(lines.to_dict("records"), offset, len(at), findings)
+        return Page(self.with_episodes(lines), offset, len(at), findings)
+
+    def with_episodes(self, found: pd.DataFrame) -> list[dict[str, Any]]:
+        """These findings, each with the `columns` and `causes` of its episode."""
+        related = self.frame[["episode", "column", "cause"]]
+        related = related[related["episode"].isin(found["episode"])].drop_duplicates()
+        return [
+            line | {"columns": list(own["column"].unique()), "causes": list(own["cause"].unique())}
+            for line in found.to_dict("records")
+            for own in [related[related["episode"] == line["episode"]]]
+        ]
 
     def verdicts(self, reviews: list[Review]) -> Any:
         """For each finding `good` or `bad`, by the last review that covers it, or else `open`."""

@@ -10,7 +10,7 @@ from ...model.arrays import NO_TIME
 from ...model.errors import ConfigError
 from ...model.review import Review
 from ...model.terms import NO_READING
-from ...model.wording import caused, group_name, period
+from ...model.wording import caused, group_name, listed, period, shorten
 from ...store.acceptance import accepted_starts
 from ...store.review_cells import write_time
 from ..links import last_good
@@ -103,7 +103,9 @@ def picked(desk: Desk, finding: int, *, is_episode: bool) -> dict[str, Any]:
     timed = own["clock"][own["clock"] != NO_TIME]
     detail = render(
         "review/detail.html",
-        line=_line(lead.to_dict(), desk, is_episode=is_episode),
+        line=_line(
+            desk.findings.with_episodes(frame.iloc[[finding]])[0], desk, is_episode=is_episode
+        ),
         reasons=value.drop_duplicates(["detector", "reason"])[:_MOST_REASONS].to_dict("records"),
         action=ACTIONS.get(lead["action"], lead["action"]),
         link=link,
@@ -149,7 +151,13 @@ def _line(found: dict[str, Any], desk: Desk, *, is_episode: bool) -> dict[str, A
     is_one_row = ends[0] == ends[1]
     name = row_name(found["key"], found["row"])
     is_named = not when or (is_one_row and bool(desk.dataset and desk.dataset.key))
+    columns = [it for it in (found["columns"] if is_episode else [found["column"]]) if it]
+    size, noun = found["size"] if is_episode else 1, "value" if columns else "row"
+    if any(set(columns) == set(pair) for part in desk.series[:1] for pair in part.points):
+        size, noun = (size + 1) // 2, "point"
+    cause = "" if is_episode and found["causes"][1:] else found["cause"]
     return found | {
         "title": " · ".join(filter(None, [name if is_named else "", when])),
-        "headline": caused(found["size"] if is_episode else 1, "value", found["cause"]),
+        "headline": caused(size, noun, cause),
+        "where": listed([shorten(it, 40) for it in columns], 3) if columns else "",
     }

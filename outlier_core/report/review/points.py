@@ -13,7 +13,7 @@ from ...store.series import SeriesPart
 from .clock import clock_label
 from .series import check_column
 
-_CELLS = 70
+_CELLS = 100
 _KEPT_WHOLE = 3000
 _Box = tuple[float, float, float, float]
 
@@ -40,7 +40,15 @@ def map_view(parts: list[SeriesPart], findings: pd.DataFrame, area: Area) -> dic
     for (part, rows), (lon, lat) in zip(held, places, strict=True):
         inside, shown = _thinned(lon, lat, box)
         own = shown + rows.start if isinstance(rows, slice) else rows[shown]
-        lines.append(pd.DataFrame({"lon": lon[shown], "lat": lat[shown], "at": _labels(part, own)}))
+        lines.append(
+            pd.DataFrame(
+                {
+                    "lon": lon[shown],
+                    "lat": lat[shown],
+                    "at": _labels(part, own, is_numbered=part.is_numbered or len(parts) == 1),
+                }
+            )
+        )
         count += inside
     points = pd.concat(lines)
     points = points.iloc[_thinned(points["lon"].to_numpy(), points["lat"].to_numpy(), box)[1]]
@@ -108,12 +116,12 @@ def _thinned(lon: Floats, lat: Floats, box: _Box) -> tuple[int, Ints]:
     return len(at), np.sort(first[first < len(lon)])
 
 
-def _labels(part: SeriesPart, rows: Ints) -> list[str]:
+def _labels(part: SeriesPart, rows: Ints, *, is_numbered: bool) -> list[str]:
     """Each point's row and time."""
-    numbers = [f"row {row:,}" for row in part.source_rows(rows).tolist()]
+    numbers = [f"row {row:,}" * is_numbered for row in part.source_rows(rows).tolist()]
     if part.time is None:
         return numbers
     clocks = part.time.stamps(part.time.utc[rows]).tz_localize(None).asi8
     return [
-        f"{row} · {clock_label(at)}".rstrip(" ·") for row, at in zip(numbers, clocks, strict=True)
+        f"{row} · {clock_label(at)}".strip(" ·") for row, at in zip(numbers, clocks, strict=True)
     ]

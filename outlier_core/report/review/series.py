@@ -137,13 +137,15 @@ def _panel(window: _Window, column: str, flags: pd.DataFrame) -> dict[str, Any]:
     inside = y[(x >= window.span[0]) & (x <= window.span[1])]
     extent = _extent(np.append(inside, heights)) or _extent(y)
     good = _extent(inside[~np.isin(inside, heights[flags["grade"] != "event"])])
+    band = window.part.expected_range(column)
     panel = {
         "column": column,
         "line": _trace(window, x, y),
         "filled": None,
         "extent": extent,
         "good_extent": good or extent,
-        "band": _band(window, window.part.expected_range(column)),
+        "band": _band(window, band),
+        "is_band_partial": bool(band and band.opens.sum() > len(window.part.groups)),
         "marks": _marks(window, flags.assign(y=heights), extent or [0, 1]),
     }
     if filled is not None:

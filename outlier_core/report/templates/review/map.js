@@ -62,8 +62,9 @@ class PointMap {
       this.loadSoon();
     });
     this.plot.on("plotly_click", ({ points: [point] }) => {
-      if (point.customdata !== undefined) return this.onPick(point.customdata);
-      this.status.textContent = `${point.x}, ${point.y} is ${point.text}, counting from 0. It is not flagged.`;
+      const finding = findingNear(this.plot, point);
+      if (finding !== undefined) return this.onPick(finding);
+      this.status.textContent = `${point.x.toFixed(6)}, ${point.y.toFixed(6)} is not flagged: ${point.text}. Rows count from 0.`;
     });
   }
 }

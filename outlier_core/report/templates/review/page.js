@@ -60,10 +60,11 @@ async function pick(finding, isToShow = true) {
   detail.innerHTML = found.detail;
   decision?.select(found.selection, found.selection);
   const ends = setup.isTimed ? found.times : found.row >= 0 && [found.row, found.row];
+  const others = found.selection.columns.filter((column) => column !== found.column);
   if (!setup.isTimed) series?.mark(ends || null);
   await Promise.all([
     map?.show(found.column, found.place),
-    (isToShow || found.place) && series?.show({ column: found.column, group: found.group, ends }),
+    (isToShow || found.place) && series?.show({ column: found.column, others, group: found.group, ends }),
   ]);
 }
 

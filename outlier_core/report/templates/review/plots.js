@@ -6,7 +6,7 @@ const GRADES = {
   fault: { symbol: "circle", size: 9, color: "#d55e00", line: { color: "#fff", width: 0.8 } },
 };
 const PLOT_OPTIONS = { displayModeBar: false, responsive: true, scrollZoom: true, doubleClick: false, showTips: false };
-const AXIS = { gridcolor: GRID, zeroline: false, automargin: true, separatethousands: true, exponentformat: "e" };
+const AXIS = { gridcolor: GRID, zeroline: false, automargin: true, separatethousands: true, exponentformat: "none" };
 
 // Plotly reads tags and entities in any text.
 const literal = (text) => text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
@@ -29,8 +29,16 @@ function markTraces(marks, traceOf) {
   return Object.entries(GRADES).flatMap(([grade, marker]) =>
     marks
       .filter((mark) => mark.grade === grade)
-      .map((mark) => ({ mode: "markers", name: grade, x: mark.x, y: mark.y, customdata: mark.findings, marker, ...traceOf(mark, marker) })),
+      .map((mark) => ({ mode: "markers", name: grade, x: mark.x, y: mark.y, customdata: mark.findings, marker, cliponaxis: false, ...traceOf(mark, marker) })),
   );
+}
+
+// Plotly reports the nearest point of any trace, which may be a plain one under a mark.
+function findingNear(plot, { xaxis, yaxis, x, y, data }) {
+  const distance = (trace, at) => Math.hypot(xaxis.d2p(trace.x[at]) - xaxis.d2p(x), yaxis.d2p(trace.y[at]) - yaxis.d2p(y));
+  const marks = plot.data.filter((trace) => trace.customdata && trace.yaxis === data.yaxis);
+  const near = marks.flatMap((trace) => trace.customdata.map((finding, at) => [distance(trace, at), finding]));
+  return near.filter(([pixels]) => pixels <= 6).sort(([a], [b]) => a - b)[0]?.[1];
 }
 
 const zoomed = ([low, high], factor) => [-1, 1].map((side) => (low + high + side * factor * (high - low)) / 2);

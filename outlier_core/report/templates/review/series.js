@@ -36,9 +36,13 @@ class Series {
     return new Date(millis).toISOString().slice(0, -1).replace("T", " ") + String(micros - millis * 1000).padStart(3, "0");
   }
 
+  static exponents(scale) {
+    const size = Math.max(...scale.map(Math.abs));
+    return size > 1e-4 && size < 1e10 ? "none" : "e";
+  }
+
   // `ends` are those of what to look at, which gets some of its surroundings.
-  async show({ column = this.column, group = this.group, ends }) {
-    const isNew = !this.view || (column !== this.column && setup.columns.includes(column));
+  async show({ column = this.column, others = [], group = this.group, ends }) {
     if (setup.columns.includes(column)) this.tools.column.value = column;
     if (this.tools.group) this.tools.group.value = group;
     if (ends) {
@@ -46,13 +50,14 @@ class Series {
       const context = Math.max(last - first, 40 * (this.step ?? 0));
       this.span = [first - context, last + context];
     }
-    if (isNew) await this.pickRelated();
+    await this.pickRelated(others);
     await this.load();
   }
 
-  async pickRelated() {
+  // Unless the reader has chosen: the `others` of an episode, or else the most closely related.
+  async pickRelated(others = []) {
     if (this.hasChosenBeside || !this.boxes.length) return;
-    const related = await ask("related", { column: this.column, group: this.group });
+    const related = others.length ? others.slice(0, 4) : await ask("related", { column: this.column, group: this.group });
     this.boxes.forEach((box) => (box.checked = related.includes(box.value)));
   }
 
@@ -109,7 +114,7 @@ class Series {
     let top = total;
     const traces = panels.flatMap((panel, at) => {
       const [yaxis, scale] = [at ? `y${at + 1}` : "y", this.scale(panel)];
-      layout[yaxis.replace("y", "yaxis")] = { ...AXIS, range: scale, fixedrange: true, nticks: at ? 3 : 7, domain: [(top - heights[at]) / total, top / total] };
+      layout[yaxis.replace("y", "yaxis")] = { ...AXIS, exponentformat: Series.exponents(scale), range: scale, fixedrange: true, nticks: at ? 3 : 7, domain: [(top - heights[at]) / total, top / total] };
       layout.annotations.push({ text: `<b>${literal(cut(panel.column))}</b>`, font: { color: TEXT }, xref: "paper", yref: "paper", x: 0, y: top / total, xanchor: "left", yanchor: "bottom", showarrow: false });
       top -= heights[at] + gap;
       return this.traces(panel, scale, rows <= 250).map((trace) => ({ ...trace, yaxis, unselected: { marker: { opacity: 1 } } }));
@@ -121,6 +126,7 @@ class Series {
     if (isFirst) this.listen();
     this.section.querySelector("[role=status]").textContent =
       `${counted(rows, "row")} in view${isReduced ? ", as their highs and lows" : ""}.` +
+      (panels.some((panel) => panel.is_band_partial) ? " The expected range is kept only near the worst findings." : "") +
       (setup.isTimed ? "" : " Rows count from 0.") +
       (traces.some((trace) => trace.meta?.isOffScale) ? " A triangle is off the scale, or no reading." : "");
   }
@@ -179,7 +185,10 @@ class Series {
       this.loadSoon();
     });
     this.plot.on("plotly_doubleclick", () => this.showAll());
-    this.plot.on("plotly_click", ({ points: [point] }) => point?.customdata !== undefined && this.onPick(point.customdata));
+    this.plot.on("plotly_click", ({ points: [point] }) => {
+      const finding = findingNear(this.plot, point);
+      if (finding !== undefined) this.onPick(finding);
+    });
     this.plot.on("plotly_selected", (selected) => {
       if (!selected?.range) return;
       this.onSelect(selected.range.x.map(Series.position).sort((a, b) => a - b));
