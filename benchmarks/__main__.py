@@ -2,7 +2,7 @@
 
 import sys
 
-from . import commands, detectors, scaling
+from . import commands, detectors, review, scaling
 
 SUITES = {
     "commands": commands.against_yardsticks,
@@ -10,6 +10,7 @@ SUITES = {
     "groups": detectors.many_groups,
     "scaling": scaling.ten_times_the_rows,
     "shapes": commands.other_shapes,
+    "review": review.views,
     "large": commands.hundred_million_rows,
 }
 

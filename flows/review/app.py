@@ -149,7 +149,7 @@ def list_reviews(desk: OpenDesk) -> HTMLResponse:
 def add_reviews(desk: OpenDesk, mark: Mark) -> Any:
     """Gives the lines that it added, by which they can be undone."""
     dataset, path = desk.reviews_file()
-    append_reviews(path, reviews := reviews_of(mark, dataset))
+    append_reviews(path, reviews := reviews_of(mark, dataset, desk.columns))
     return pages.as_json(reviews)
 
 

@@ -11,6 +11,12 @@ import yaml
 from tests.support import readings
 
 TEXTBOOK = ["tukey", "zscore", "modified_zscore"]
+REVIEWS = """from,to,key,group,verdict
+,2024-03-06,,,good
+2024-03-10,2024-03-10,,,bad
+,,,b,good
+,,a / 2024-03-07 03:00:00,,good
+"""
 CASES = {
     "vote": {"detectors": TEXTBOOK, "vote": "majority"},
     "abstentions": {"detectors": TEXTBOOK, "vote": "all", "group_by": "g"},
@@ -20,7 +26,7 @@ CASES = {
     "joint": {"detectors": ["mahalanobis", "tukey"], "vote": "all"},
     "resampled": {"detectors": TEXTBOOK, "resample": {"every": "3h"}, "vote": 2},
     "many": {"detectors": [*TEXTBOOK, "hampel", "seasonal", "tukey"], "vote": "majority"},
-    "reviews": {"reviews": "reviews.csv"},
+    "reviews": {"reviews": "reviews.csv", "group_by": "g"},
 }
 
 
@@ -33,7 +39,7 @@ def test_a_run_has_the_outliers_that_the_sliders_promised(report, project, keys)
     data = data.astype({"other": object}).assign(
         other=lambda it: it["other"].mask(it.index == 7, "x")
     )
-    project.write("from,to,verdict\n,2024-03-06,good\n2024-03-10,2024-03-10,bad\n", "reviews.csv")
+    project.write(REVIEWS, "reviews.csv")
     keys = {"time": "time", "columns": ["value", "other"], "report": {"figures": []}} | keys
     source = report(data, **keys).source
     assert "gives about" not in source

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,9 @@ from ...model.arrays import Ints, Mask, distinct
 from ...model.finding import Findings, among, codes_of, firsts
 from ...stages.decide import accept, votes_needed
 from ...stages.detect import Detection
+from ...stages.findings import row_keys
 from ...stages.prepare import Prepared
+from ...stages.reviews import Reviewed
 from ...stats import grouped
 from .scores import ScoreProfile
 
@@ -97,10 +100,18 @@ def _first_stops(
 
 
 def _accepted(rows: Ints, column: str, prepared: Prepared, dataset: Dataset) -> Mask:
-    if not dataset.accept:
+    """Which flags `accept` or a review would make events of."""
+    table, snapshot, reviews = prepared.table, prepared.snapshot, prepared.reviews
+    if not (len(rows) and (dataset.accept or any(it.verdict == "good" for it in reviews))):
         return np.zeros(len(rows), bool)
-    flags = Findings.of(rows, column=column, cause="extreme")
-    return ~accept(flags, prepared.table, prepared.snapshot, dataset).is_outlier
+    known: dict[str, Any] = {"time": table.time.utc[rows]} if table.time else {}
+    if table.groups:
+        known["group"] = np.asarray(table.groups.labels)[table.groups.codes[rows]]
+    if any(it.key for it in reviews):
+        known["key"] = row_keys(rows, table, snapshot, dataset)
+    flags = Findings.of(rows, column=column, cause="extreme", **known)
+    flags = accept(flags, table, snapshot, dataset)
+    return ~Reviewed(table, snapshot, dataset, reviews).accept(flags).is_outlier
 
 
 def _wins(patterns: NDArray[np.int8], settings: Settings, dataset: Dataset) -> NDArray[np.uint8]:

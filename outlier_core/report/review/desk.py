@@ -35,6 +35,14 @@ class Desk:
     def series(self) -> list[SeriesPart]:
         return open_series(self.store, self.run.run_id)
 
+    @property
+    def columns(self) -> list[str]:
+        """Those that a review may name."""
+        checked = self.series[0].columns if self.series else self.findings.options("column")
+        shape = self.store.shape(self.run.run_id)
+        is_resampled = self.dataset and self.dataset.resample
+        return checked if is_resampled or not shape else list(shape.types)
+
     def reviews_file(self) -> tuple[Dataset, Path]:
         """Raises unless it is certain which file the next run reads."""
         name = self.store.folder.name

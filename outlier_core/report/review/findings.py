@@ -49,8 +49,9 @@ class FindingsTable:
 
     def __init__(self, found: pd.DataFrame) -> None:
         rank = pd.Index(get_args(Grade)).get_indexer(found["grade"])
-        # A finding without a score broke a rule.
-        order = np.lexsort((-found["score"].abs().fillna(np.inf), rank))
+        # A finding without a score broke a rule. What a review has decided needs no more looks.
+        size = found["score"].abs().fillna(np.inf)
+        order = np.lexsort((-size, rank, found["cause"] == "review"))
         labels = {
             name: pd.CategoricalDtype(sorted(found[name].unique(), key=natural))
             for name in ("column", "group", "cause", "grade")

@@ -56,6 +56,7 @@ def review_page(desk: Desk) -> str:
         most_options=_MOST_OPTIONS,
         groups=sorted(groups, key=natural) if parts and parts[0].is_grouped else [],
         group_name=group_name,
+        is_incremental=bool(desk.dataset and desk.dataset.incremental),
         is_in_config=bool(desk.dataset),
         has_numbers=not (shape := store.shape(run.run_id)) or bool(shape.measured),
         setup={

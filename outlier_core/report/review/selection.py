@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from ...config.dataset import Dataset
 from ...model.arrays import NO_TIME
-from ...model.errors import ConfigError
+from ...model.errors import ConfigError, choices
 from ...model.review import Review
 from ...model.wording import shorten
 from ...store.review_cells import is_backward, read_times
@@ -61,7 +61,14 @@ def selection_of(found: pd.DataFrame, dataset: Dataset | None) -> Selection:
     )
 
 
-def reviews_of(mark: Mark, dataset: Dataset) -> list[Review]:
+def reviews_of(mark: Mark, dataset: Dataset, known_columns: list[str]) -> list[Review]:
+    """Refuses what the next run would refuse, or take to mean more than the reviewer does."""
+    for column in mark.columns:
+        if column not in known_columns:
+            wrong = f"A review cannot name the column '{shorten(column)}'."
+            raise ConfigError(f"{wrong} {choices(column, known_columns)}")
+    if mark.group and not dataset.group_by:
+        raise ConfigError("This dataset has no groups.")
     start = to = None
     if not mark.keys:
         if not dataset.time:

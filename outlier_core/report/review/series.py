@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from ...model.arrays import NO_TIME, Floats, Ints, Mask, distinct
 from ...model.errors import ConfigError, choices
 from ...model.finding import NO_ROW, firsts
-from ...model.terms import NO_READING
+from ...model.terms import CORRECTED, NO_READING
 from ...model.wording import shorten
 from ...store.series import ExpectedRange, SeriesPart
 from .clock import read_clock, spell_clocks
@@ -76,8 +76,9 @@ def series_view(parts: list[SeriesPart], findings: pd.DataFrame, view: View) -> 
     start, stop = window.clocks(window.span)
     at = findings["clock" if window.part.time else "row"]
     is_shown = (findings["group"] == view.group) & at.between(start, stop)
-    flags = findings.loc[is_shown & (findings["row"] != NO_ROW), ["column", "grade", "cause"]]
-    flags = flags.assign(x=at, y=findings["number"]) if len(flags) else flags.assign(x=0, y=0.0)
+    # The line has corrected values already, and what resampling kept out is on no line.
+    is_shown &= (findings["action"] != CORRECTED) & (findings["row"] != NO_ROW)
+    flags = findings[["column", "grade", "cause"]].assign(x=at, y=findings["number"])[is_shown]
     return {
         "span": window.spelled(window.clocks(window.span)),
         "whole": window.spelled(window.clocks(window.whole)),

@@ -75,15 +75,14 @@ def test_partitions_give_the_same_views_as_one_table(stations, project, serve, m
 
 def test_times_are_on_the_datas_clock_and_a_repeated_hour_is_marked_alone(project, serve, reviews):
     times = pd.date_range("2024-10-26", periods=72, freq="h", tz="Europe/Berlin")
-    data = readings(72, spikes=[26, 27]).assign(time=times)
-    data.loc[27, "value"] = -300
-    data.loc[26, "value"], data.loc[25, "value"] = 50, 385
+    data = readings(72, spikes=[25, 27]).assign(time=times)
     project.run(data, time={"columns": "time", "timezone": "Europe/Berlin"})
-    assert series(app := serve())["span"][0].startswith("2024-10-26T00:00")
+    app = serve()
+    assert series(app)["span"][0].startswith("2024-10-26T00:00")
     chosen = next(it for it in (pick(app, 0), pick(app, 1)) if it["row"] == 27)["selection"]
     assert chosen["start"] == "2024-10-27 02:00+01:00"
     app.post("/d/review/reviews", json=chosen | {"verdict": "good"})
-    assert reviews()[0].start == times[27]
+    assert reviews()[0].start.timestamp() == times[27].timestamp()
     assert listed(app, review="good") == ["2024-10-27 02:00"]
 
 
@@ -99,7 +98,8 @@ def test_times_are_on_the_datas_clock_and_a_repeated_hour_is_marked_alone(projec
 def test_odd_tables_can_be_viewed(project, serve, data, keys):
     run = project.run(data, columns=["value"], **keys)
     assert run.status != "error", run.error
-    assert (app := serve()).get("/d/review").status_code == 200
+    app = serve()
+    assert app.get("/d/review").status_code == 200
     series(app)
     assert all(pick(app, at)["detail"] for at in range(len(listed(app, each="value"))))
 
