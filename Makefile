@@ -32,7 +32,7 @@ quality: .venv/installed
 
 screenshot: .venv/installed-dev
 	$(BIN)/outliers run configs/demo.yaml --only rides
-	$(BIN)/python docs/screenshot.py "$$(ls -d reports/rides/runs/* | tail -n 1)/report.html"
+	$(BIN)/python docs/screenshot.py configs/demo.yaml
 
 lock:
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

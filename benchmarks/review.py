@@ -20,7 +20,9 @@ PAIR = {"lon": "lon", "lat": "lat"}
 
 
 def views():
-    series = data.series(ROWS).assign(other=lambda it: 2 * it["value"], third=np.arange(ROWS) % 97)
+    series = data.series(ROWS).assign(
+        other=lambda it: 2 * it["value"], third=np.sin(np.arange(ROWS))
+    )
     columns = {"columns": ["value", "other", "third"]}
     day = {"start": "2004-05-01", "to": "2004-05-02"}
     tables = {

@@ -1,3 +1,4 @@
+import re
 import signal
 import socket
 import time
@@ -63,6 +64,8 @@ def test_schedules_follow_edits_survive_a_kill_and_stop_cleanly(project, serving
         "UTC",
         "Europe/Berlin",
     }
+    link = wait_for(lambda: [it for it in serving.records("artifacts") if it["type"] == "link"])[0]
+    assert "d passed" in httpx.get(re.search(r"http://[^)]*", link["data"])[0]).text
     assert "already being served" in project.command("serve", project.config).stderr
 
     project.configure({"d": keys | {"fail_if": {"rows_below": 999}}})

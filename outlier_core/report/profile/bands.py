@@ -25,7 +25,7 @@ def expected_range(trial: Trial, table: Table, columns: int) -> ExpectedRange | 
         ends = distinct(readings.offsets)
         at = distinct(ends[:-1], ends[1:] - 1)
     else:
-        at = np.arange(len(readings)) if len(readings) <= most else _around_flags(trial, most)
+        at = np.arange(len(readings)) if len(readings) <= most else _around_flags(trial, most // 2)
     if not len(at) or np.isnan(band := trial.verdict.band(at)).all():
         return None
     opens = np.diff(readings.group_of(at), prepend=-1) > 0

@@ -50,7 +50,8 @@ class Desk:
             raise ConfigError(
                 f"'{name}' is not in the config being served, so it cannot be marked."
             )
-        if wrong := [it for it in self.config.document.problems if "reviews" in it.key]:
+        keys = ("datasets", name, "reviews"), ("defaults", "reviews")
+        if wrong := [it for it in self.config.document.problems if it.key in keys]:
             raise ConfigError(*wrong)
         return self.dataset, reviews_path(self.config, name)
 
