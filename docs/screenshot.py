@@ -21,7 +21,7 @@ def save(page: Page, name: str, last_part: str) -> None:
     box = page.locator(last_part).last.bounding_box()
     clip = {"x": 0, "y": 0, **page.viewport_size, "height": box["y"] + box["height"] + 11}
     picture = Image.open(io.BytesIO(page.screenshot(clip=clip, full_page=True))).convert("RGB")
-    picture.quantize(256, Image.Quantize.FASTOCTREE).save(IMAGES / name, optimize=True)
+    picture.quantize(256).save(IMAGES / name, optimize=True)
 
 
 def main(path: str) -> None:
