@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from prefect.artifacts import create_link_artifact, create_markdown_artifact
+from prefect.artifacts import create_markdown_artifact
 
 from outlier_core.model.summary import Summary
 from outlier_core.report.links import report_link
@@ -35,11 +35,10 @@ def create_artifact(summary: Summary, report_url: str | None) -> None:
     }
     lines = [f"| {name} | {_text(value)} |" for name, value in figures.items() if value]
     title = f"### {_text(summary.dataset)}\n\n{_text(verdict(summary))}\n"
-    key = f"outliers-{slug(summary.dataset)}"
     if report_url and (link := report_link(summary, report_url)):
         title += f"\n[Open the report](<{link}>)\n"
-        create_link_artifact(link, "Open the report", key=f"{key}-report")
-    create_markdown_artifact("\n".join([title, "| | |", "|---|---|", *lines]), key=key)
+    markdown = "\n".join([title, "| | |", "|---|---|", *lines])
+    create_markdown_artifact(markdown, key=f"outliers-{slug(summary.dataset)}")
 
 
 def _text(text: str) -> str:

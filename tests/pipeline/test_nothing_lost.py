@@ -33,7 +33,7 @@ def start(project, event="", function=""):
 
 
 def leftovers(project):
-    known = {".lock", ".written.json", ".publishing.json", ".configs.json"}
+    known = {".lock", ".written.json", ".publishing.json", ".configs.json", ".series"}
     return [path for path in project.folder.rglob(".*") if path.name not in known]
 
 

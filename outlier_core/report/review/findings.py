@@ -125,8 +125,8 @@ class FindingsTable:
         codes, ends = pd.factorize(self.frame["time"].iloc[at].str[-6:])
         # Times that name no offset are compared by the clock alone.
         offsets = [pd.Timedelta(f"{end}:00") if end[0] in "+-" else own for end in ends]
-        shifts: Ints = np.array([(own - it) // timedelta.resolution for it in offsets], np.int64)
-        return later + shifts.take(codes)
+        shifts = np.array([(own - it) // timedelta.resolution for it in offsets], np.int64)
+        return np.asarray(later + shifts[codes])
 
     def _equal(self, cells: dict[str, str | None]) -> Mask:
         matching = np.ones(len(self.frame), bool)

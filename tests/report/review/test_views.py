@@ -44,7 +44,7 @@ def test_a_long_series_keeps_its_extremes_and_zooms_to_single_readings(project, 
 
 
 def test_a_large_table_keeps_the_expected_range_near_its_flags(project, serve, monkeypatch):
-    monkeypatch.setattr("outlier_core.report.profile.bands._MOST_VALUES", 300)
+    monkeypatch.setattr("outlier_core.report.profile.bands._MOST_VALUES", 600)
     project.run(readings(2000, spikes=[300, 1500]), time="time", detectors=["auto"])
     (panel,) = series(serve())["panels"]
     assert (sum(panel["band"]["opens"]), panel["is_band_partial"]) == (2, True)
