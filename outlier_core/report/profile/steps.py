@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...checks.auto.detector import Chain
+from ...checks import Auto
 from ...model.arrays import Ints, Mask
 from ...model.table import Table
 from ...stages.trial import Trial
@@ -71,8 +71,8 @@ def steps(trial: Trial, table: Table) -> tuple[list[Step], Reach]:
 
 
 def _are_events(trial: Trial, at: Ints) -> Mask:
-    """Only the chain weighs evidence. Others would spell a reason for each row in vain."""
-    if not (isinstance(trial.check, Chain) and len(at)):
+    """Only `auto` weighs evidence. Others would spell a reason for each row in vain."""
+    if not (isinstance(trial.check, Auto) and len(at)):
         return np.zeros(len(at), bool)
     return np.asarray(np.array(trial.verdict.explain(at).grades, object) == "event")
 
