@@ -2,7 +2,7 @@
 
 import sys
 
-from . import commands, detectors, growing, scaling
+from . import commands, detectors, growing, review, scaling
 
 SUITES = {
     "commands": commands.against_yardsticks,
@@ -12,6 +12,7 @@ SUITES = {
     "incremental": growing.one_new_day,
     "scaling": scaling.ten_times_the_rows,
     "shapes": commands.other_shapes,
+    "review": review.views,
     "large": commands.hundred_million_rows,
 }
 

@@ -17,7 +17,7 @@ from ..model.summary import PickedModel, Untested
 from ..model.table import Codes, Times
 from ..model.terms import CORRECTED
 from ..report.profile.scores import ScoreProfile, profile_scores
-from ..report.profile.table import Profile, profile_table
+from ..report.profile.table import Profile
 from ..stages import clean as cleaning
 from ..stages import detect as detection
 from ..stages import prepare
@@ -31,6 +31,7 @@ from ..stages.timeline import Remark, Span
 from ..validation.tally import Tally
 from .opening import Opened
 from .periods import Periods
+from .profiling import profile_for_pages
 from .stage import Result, stage
 from .survey import Survey, period_numbers, survey_of
 
@@ -169,7 +170,7 @@ def profile(cleaned: Cleaned) -> Examined:
         flags = resampled_flags(output, dataset)
         estimates += count_estimates(output, Findings.of())
 
-    reduced = profile_table(table, findings, patch, detected.scores, dataset)
+    reduced = profile_for_pages(opened, prepared, found, findings, patch, detected.scores)
     tally = partial(Tally.of, table, findings, found.untested, dataset)
     periods = loaded.survey.periods
     newest = None

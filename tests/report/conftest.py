@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from outlier_core.model.summary import Summary
+from tests.support import visible_text
 
 QUIET = "background-networking component-update sync quic"
 
@@ -26,8 +27,7 @@ class Report:
 
     @property
     def text(self):
-        visible = re.sub(r"<(style|script)>.*?</\1>|<[^>]+>", " ", self.source, flags=re.DOTALL)
-        return " ".join(html.unescape(visible).split())
+        return visible_text(self.source)
 
     @property
     def figures(self):
@@ -35,7 +35,7 @@ class Report:
 
     def lines(self, key):
         """The config lines that the page offers for this key."""
-        found = re.findall(rf'(?:<code>|data-line=")({key}: [^<"]*)', self.source)
+        found = re.findall(rf"<code>({key}: [^<]*)", self.source)
         return list(map(html.unescape, found))
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from tests.support import readings
+from tests.support import ROOT, days, readings
 
 NO_FIGURES = {"figures": []}
 pytestmark = pytest.mark.filterwarnings("error")
@@ -23,7 +23,7 @@ def test_the_daily_taxi_page_has_the_reference_results(report, real_data):
     assert "6 outliers in 215 rows" in page.text
     assert "value is not normal (Lilliefors’ statistic 0.08703, p ≤ 0.001)" in page.text
     for k, flags in {1.3: 11, 1.5: 6, 2: 4, 3: 3}.items():
-        assert f"k = {k} flags {flags} values" in page.source
+        assert re.search(rf" {k} (in use )?\d+ {flags} ", page.text)
     assert "2015-01-26 to 2015-01-27" in page.text
     assert "Where detectors disagree" in page.text
 
@@ -81,21 +81,55 @@ def test_a_pasted_accept_line_accepts_its_episode_and_no_more(report, project, d
     assert accepted == page.summary.outlier_rows > 0
 
 
-def test_a_pasted_detector_line_flags_what_the_slider_said(report, project):
-    data = pd.DataFrame({"value": np.random.default_rng(3).standard_t(2, 400)})
-    detectors = [{"method": "tukey", "columns": ["value"]}, {"method": "range", "min": -1e9}]
-    page = report(data, detectors=detectors, report=NO_FIGURES)
-    said = re.findall(r'data-says="k = \S+ flags (\d+)', page.source)
-    assert len(said) > 4
-    for flags, line in zip(said, page.lines("detectors"), strict=False):
-        assert project.run(**yaml.load(line, yaml.BaseLoader)).outlier_rows == int(flags)
-
-
 def test_a_failed_run_says_why_first(report):
     page = report(spiked(), fail_if={"outlier_share": 0.001}, report=NO_FIGURES)
-    assert "failed 1 check (outlier_share), so nothing was published" in page.text
+    assert "failed 1 check (too many outliers), so nothing was published" in page.text
     failed = next(check for check in page.summary.checks if not check.passed)
     assert page.text.index(failed.message) < page.text.index("What was found")
+
+
+def test_a_run_with_warnings_is_not_green(report):
+    rules = [{"name": "small", "expect": "value < 99", "on_fail": "warn"}]
+    page = report(spiked(), rules=rules, report=NO_FIGURES)
+    assert '<header class="warned">' in page.source
+    assert page.text.index(page.summary.warnings[0]) < page.text.index("What was found")
+
+
+def test_rules_alone_name_rows_by_key_and_say_when_a_list_is_cut(report):
+    data = pd.DataFrame({"id": [f"K{n}" for n in range(30)], "mail": ["nope"] * 25 + ["a@b"] * 5})
+    rules = [{"name": "has_mail", "expect": "mail like '%@%'"}]
+    page = report(data, key="id", detectors=[], rules=rules)
+    assert "has_mail , 25 rows: K0 K1" in page.text
+    assert all(words in page.text for words in ("and 15 more", "and 20 more", "and 22 more"))
+
+
+def test_a_failed_check_without_findings_is_not_called_clean(report):
+    page = report(readings(), fail_if={"rows_below": 999}, report=NO_FIGURES)
+    assert "No value is an outlier" not in page.text
+
+
+def test_repeated_keys_have_a_page_with_figures(report):
+    data = spiked(id=np.arange(120) % 118)
+    page = report(data, key="id", time="time", detectors=["auto"])
+    assert "2 repeated rows" in page.text
+
+
+def test_periods_are_a_strip_and_the_failed_one_is_named(report):
+    keys = {"time": "time", "check_last": "1D", "fail_if": {"drift": True}, "report": NO_FIGURES}
+    report(days(20), **keys)
+    page = report(days(23, broken=[21]), **keys)
+    assert "for Fri 2024-03-22, so nothing was published" in page.text
+    assert 'aria-label="Fri 2024-03-22: failed, 24 rows"' in page.source
+    assert len(re.findall('<li class="[a-z]+" title=', page.source)) == 23
+
+
+def test_the_demo_counts_agree(report):
+    keys = {"source": str(ROOT / "configs/data/rides.csv"), "time": "timestamp"}
+    daily = report(resample={"every": "D"}, report=NO_FIGURES, **keys).text
+    assert "Most outliers are codes" not in daily
+    assert "2024-11-29 01:00 to 01:30 2 codes" in daily
+    rides = report(detectors=["auto"], clean="interpolate", report=NO_FIGURES, **keys).text
+    assert all(it in rides for it in ("changed 5 values", "3 of 4,032", "leaves out 2 changed"))
 
 
 def test_a_run_that_could_not_start_has_a_page(project):
