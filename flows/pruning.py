@@ -8,7 +8,7 @@ from prefect.server.database import provide_database_interface
 from prefect.server.schemas.states import TERMINAL_STATES
 
 FLOW_RUNS_KEPT = 1000
-_OUR_FLOWS = ("outliers", "outliers-dataset", "outliers-scheduled")
+_OUR_FLOWS = ("outliers", "outliers-dataset")
 """The database may hold the user's other flows too."""
 _BATCH, _PAUSE_SECONDS = 100, 600
 
