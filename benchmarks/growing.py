@@ -20,7 +20,7 @@ def ten_rules():
         (folder / "products.csv").write_text("\n".join(["id", *map(str, range(1000))]))
         rules = [
             {"unique": ["id"]},
-            {"unique": ["ordered_at", "id"]},
+            {"unique": ["ordered_at", "product_id"]},
             {
                 "column": "product_id",
                 "in": {"source": str(folder / "products.csv"), "column": "id"},

@@ -63,7 +63,7 @@ def pandera_job(rows):
             pa.Check(lambda it: it.shipped_at >= it.ordered_at),
             pa.Check(lambda it: it.total >= it.price),
         ],
-        unique=["ordered_at", "id"],
+        unique=["ordered_at", "product_id"],
     )
 
     def validate():
@@ -82,7 +82,7 @@ def pointblank_job(rows):
     return lambda: (
         pb.Validate(frame)
         .rows_distinct(["id"])
-        .rows_distinct(["ordered_at", "id"])
+        .rows_distinct(["ordered_at", "product_id"])
         .col_vals_in_set("product_id", list(range(1000)))
         .col_vals_in_set("country", ["France", "Germany", "Spain"])
         .col_vals_not_null("country")

@@ -1,20 +1,17 @@
 """Runs a config's small datasets side by side, in a process for each core."""
 
-import gc
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextvars import copy_context
-from functools import partial
 from queue import SimpleQueue
 from typing import TypeVar
-
-import loky
 
 from outlier_core.config.file import Config
 from outlier_core.model.errors import OutlierError
 from outlier_core.model.summary import Summary
 from outlier_core.pipeline import workers
 from outlier_core.pipeline.lifecycle import refuse
+from outlier_core.pipeline.processes import new_process, stop, usable_cores
 from outlier_core.pipeline.stage import progress
 
 from . import placement, tasks
@@ -29,16 +26,19 @@ _MOST_PROCESSES = 16
 def on_all_cores(work: Callable[[str], T], names: list[str], config: Config) -> list[T]:
     """The others run first, one by one, as each may need all the memory."""
     small = [name for name in names if workers.is_small(config, name)]
-    count = min(loky.cpu_count(), _MOST_PROCESSES, len(small) // 4)
-    if len(small) < _FEWEST_DATASETS or count < 2:
+    count = (
+        min(usable_cores(), _MOST_PROCESSES, len(small) // 4)
+        if len(small) >= _FEWEST_DATASETS
+        else 1
+    )
+    if count < 2:
         return list(map(work, names))
     results = {name: work(name) for name in names if name not in small}
 
     # A pool of one for each core, so that a process that dies takes only its own dataset along.
-    new_pool = partial(loky.ProcessPoolExecutor, 1, initializer=workers.prepare_process)
-    idle: SimpleQueue[loky.ProcessPoolExecutor] = SimpleQueue()
+    idle: SimpleQueue[Executor] = SimpleQueue()
     for _ in range(count):
-        idle.put(new_pool())
+        idle.put(new_process())
 
     def run_on_worker(name: str, dry_run: bool) -> Summary:
         """Runs all of a dataset's stages."""
@@ -50,7 +50,7 @@ def on_all_cores(work: Callable[[str], T], names: list[str], config: Config) -> 
             )
             return job.result()
         except BrokenExecutor:
-            pool = new_pool()
+            pool = new_process()
             return refuse(
                 config,
                 name,
@@ -71,7 +71,5 @@ def on_all_cores(work: Callable[[str], T], names: list[str], config: Config) -> 
     finally:
         threads.shutdown(cancel_futures=True)
         placement.elsewhere.reset(token)
-        while not idle.empty():
-            idle.get().shutdown(kill_workers=True)
-        gc.collect()  # frees their semaphores, as the command exits without tidying up
+        stop([idle.get() for _ in range(idle.qsize())])
     return [results[name] for name in names]

@@ -32,7 +32,6 @@ from .stages.reference import read_reference, reference_table
 from .stages.resample import resample_cleaned
 from .stages.reviews import with_reviews
 from .stages.trial import Trial
-from .stages.watched import watch
 from .store.reviews import read_reviews
 from .validation.inspection import bound_rules, inspect
 
@@ -109,9 +108,7 @@ def detect(frame: pd.DataFrame, **keys: Any) -> Found:
     plan = make_plan(snapshot, validated(Dataset, _with_index_time(frame, keys)))
     if plan.source.reviews:
         plan = with_reviews(plan, snapshot, read_reviews(Path(plan.source.reviews)))
-    whole = inspect(
-        snapshot, plan.source, bound_rules(snapshot, plan.source), watch(snapshot, plan.source)
-    )
+    whole = inspect(snapshot, plan.source, bound_rules(snapshot, plan.source))
     prepared = loaded(snapshot, plan).with_findings(whole)
     prepared = resampled(prepared, plan) if plan.resamples_first else prepared
     reference = None

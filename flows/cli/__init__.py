@@ -22,6 +22,8 @@ def main() -> NoReturn:
     gc.set_threshold(500_000)
     # Threads in Arrow and NumPy would wait 5 ms for the interpreter after every call.
     sys.setswitchinterval(0.0003)
+    # pandera would import this, where it is installed, to make up data that no run needs.
+    sys.modules["hypothesis"] = None  # type: ignore[assignment]
     if isinstance(sys.stdout, io.TextIOWrapper):  # cron's locale may be plain ASCII
         sys.stdout.reconfigure(errors="backslashreplace")
     status = execute(sys.argv[1:])

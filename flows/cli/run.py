@@ -1,5 +1,6 @@
 """`outliers run`."""
 
+import gc
 from argparse import Namespace
 from contextlib import nullcontext
 
@@ -37,6 +38,7 @@ def _run(options: Namespace) -> int:
     from ..progress import showing_progress
     from .output import conclude
 
+    gc.freeze()  # the libraries are loaded, and the collector need never look at them
     path, output = str(options.config.absolute()), str(config.output) if options.output else None
     with nullcontext() if options.verbose else showing_progress():
         try:

@@ -15,6 +15,7 @@ from ..model.errors import ConfigError, OutlierError, explained
 from ..model.summary import Paths, Summary
 from ..report.verdict import verdict
 from ..store.runs import RunStore, run_id_at, start_of
+from . import aside
 from .describe import begun
 from .publish import STOPPED, follow_up, record_error, settle
 from .stage import Run
@@ -55,6 +56,7 @@ def running(config: Config, name: str, *, dry_run: bool = False) -> Iterator[Run
                 record_stopped(config, store)
             run = Run(config, name, datetime.now(UTC), dry_run)  # it may have waited for its turn
             run.draft.mkdir(parents=True)
+            cleanup.callback(aside.finish, run)
             yield run
         except Exception as error:
             placed = config.placed(name, error) if isinstance(error, ConfigError) else error

@@ -29,6 +29,7 @@ from ..validation.departures import FEWEST
 from ..validation.inspection import bound_rules
 from ..validation.outside import load_schema
 from ..validation.rules import BoundRule
+from . import aside
 from .destination import safe_target
 from .incremental import Increment, obstacle, open_increment
 from .stage import Result, Run, stage
@@ -73,6 +74,7 @@ def open_source(run: Run, scanned: Scanned | None = None) -> Opened:
     restrict(opened.snapshot.mode, run.store.folder, run.draft)
     if not run.dry_run:
         opened.target.tidy()
+    aside.start(run, sum(file.path.stat().st_size for file in opened.snapshot.files))
     return opened
 
 

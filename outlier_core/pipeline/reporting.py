@@ -12,6 +12,7 @@ from ..model.summary import Paths, Summary
 from ..report.figures import Drawn, draw_figures
 from ..report.page import write_page
 from ..store.series import keep_series
+from . import aside
 from .destination import relative_location
 from .examine import Examined
 from .judge import Judged
@@ -35,7 +36,9 @@ class Reported(Result):
 def draw(examined: Examined) -> Figures:
     """Draws the figures that `report` asks for."""
     run, dataset = examined.run, examined.opened.plan.checked
-    return Figures(run, draw_figures(examined.profile, examined.findings, dataset, run.draft))
+    return Figures(
+        run, aside.call(run, draw_figures, examined.profile, examined.findings, dataset, run.draft)
+    )
 
 
 @stage
@@ -54,7 +57,9 @@ def report(judged: Judged, figures: Figures) -> Reported:
 
     timings = {name: round(took, 3) for name, took in {**judged.timings, **figures.timings}.items()}
     summary = summary.model_copy(update={"paths": paths, "timings": timings})
-    write_page(
+    aside.call(
+        run,
+        write_page,
         summary,
         dataset,
         judged.findings,

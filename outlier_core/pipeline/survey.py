@@ -15,7 +15,7 @@ from ..model.arrays import NO_TIME, Ints, Mask, mask_of
 from ..model.calendar import Calendar
 from ..model.finding import Findings
 from ..model.table import Table
-from ..stages.duplicates import is_repeat
+from ..stages.duplicates import are_repeats
 from ..stages.measures import measure_rows, measure_slots
 from ..stages.watched import watch
 from ..validation.inspection import inspect
@@ -59,7 +59,7 @@ def survey_of(opened: Opened, table: Table | None, periods: Ints | None) -> Surv
         return Survey(findings, measure_rows(columns, {}, periods))
 
     whole, content = row_hashes(snapshot, snapshot.schema.names, _content(snapshot, dataset))
-    repeats: dict[str, Mask] = {"repeated rows": is_repeat(content)}
+    repeats: dict[str, Mask] = {"repeated rows": are_repeats(content)}
     if dataset.key:
         repeats["repeated keys"] = mask_of(findings.row[findings.cause == "duplicate"], len(whole))
     measures = measure_rows(columns, repeats, periods)

@@ -1,10 +1,5 @@
 """What a process does that runs datasets beside others."""
 
-import gc
-import os
-import signal
-import threading
-import time
 from pathlib import Path
 
 from ..config.file import Config, load_config
@@ -29,18 +24,6 @@ def is_small(config: Config, name: str) -> bool:
     return latest is not None and latest.rows_read < _SMALL_ROWS
 
 
-def prepare_process() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # its parent stops it
-    gc.freeze()
-    gc.set_threshold(100_000)  # figures make many objects, and the collector would scan them often
-    threading.Thread(target=_exit_with, args=[os.getppid()], daemon=True).start()
-
-
-def run_named(config: Path, output: Path, name: str, dry_run: bool) -> Summary:
+def run_named(config: Path | None, output: Path, name: str, dry_run: bool) -> Summary:
+    assert config
     return run_dataset(load_config(config, output), name, dry_run=dry_run)
-
-
-def _exit_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)  # as if it had been killed too, which the next run clears up

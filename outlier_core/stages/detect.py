@@ -103,7 +103,8 @@ def _without_overruled_events(found: Findings) -> Findings:
 
 def _untested(trial: Trial, table: Table) -> list[UntestedRows]:
     names = trial.readings.names
-    rows = trial.table_rows(np.flatnonzero(np.isnan(trial.verdict.score)))
+    has_untested = any(trial.verdict.untested.values())
+    rows = trial.table_rows(np.flatnonzero(has_untested and np.isnan(trial.verdict.score)))
     reasons = Counter(trial.verdict.untested)
     if len(trial.readings) < table.size:
         held = np.sum([~np.isnan(table.columns[name].values) for name in names], 0, np.int16)

@@ -7,11 +7,13 @@ import pyarrow as pa
 from ..config.dataset import Dataset
 from ..io.cells import as_mask, flat
 from ..io.groups import group_cells, number_rows
-from ..io.hashes import Hashes
-from ..io.snapshot import Snapshot
-from ..model.arrays import Ints, Mask
+from ..io.hashes import Hashes, row_hashes
+from ..io.snapshot import Dialect, Snapshot, TableSnapshot
+from ..model.arrays import Ints, Mask, mask_of
 from ..model.finding import Findings
 from ..model.wording import listed
+
+_MANY = 200_000
 
 
 def duplicate_findings(snapshot: Snapshot, dataset: Dataset) -> Findings:
@@ -28,18 +30,33 @@ def duplicate_findings(snapshot: Snapshot, dataset: Dataset) -> Findings:
 
 def repeats(cells: pa.Table) -> tuple[Ints, Ints]:
     """The rows that repeat, each with the first of its like. As in SQL, a blank repeats nothing."""
-    if not len(cells) or (cells.num_columns == 1 and _rises(flat(cells.column(0)))):
+    if not len(cells) or any(_rises(flat(column)) for column in cells.columns):
         return np.empty(0, np.int64), np.empty(0, np.int64)
-    keys = group_cells(cells.combine_chunks().to_batches()[0])
+    keys, rows = group_cells(cells.combine_chunks().to_batches()[0]), np.arange(len(cells))
+    if len(cells) > _MANY:  # only rows whose hashes repeat need to be compared
+        [hashes] = row_hashes(TableSnapshot(keys, Dialect("parquet", "")), keys.column_names)
+        rows = _alike(hashes)
+        keys = keys.take(rows)
     codes, firsts = number_rows(keys.columns)
-    rows = np.flatnonzero(firsts[codes] != np.arange(len(codes)))
+    is_repeat = firsts[codes] != np.arange(len(codes))
     for column in keys.columns:
-        rows = rows[as_mask(column.take(rows).is_valid())]
-    return rows, firsts[codes[rows]]
+        is_repeat &= as_mask(column.is_valid())
+    return rows[is_repeat], rows[firsts[codes[is_repeat]]]
 
 
-def is_repeat(hashes: Hashes) -> Mask:
-    return np.asarray(pd.Index(hashes, copy=False).duplicated())
+def _alike(hashes: Hashes) -> Ints:
+    ordered = np.sort(hashes)
+    shared = ordered[1:][ordered[1:] == ordered[:-1]]
+    return (
+        np.flatnonzero(pd.Index(hashes, copy=False).isin(shared))
+        if len(shared)
+        else np.empty(0, np.int64)
+    )
+
+
+def are_repeats(hashes: Hashes) -> Mask:
+    rows = _alike(hashes)
+    return mask_of(rows[pd.Index(hashes[rows]).duplicated()], len(hashes))
 
 
 def _rises(cells: pa.Array) -> bool:

@@ -68,8 +68,25 @@ def to_frame(snapshot: Snapshot, dataset: Dataset, *, lossless: bool = False) ->
 
 def with_dates(snapshot: Snapshot, dataset: Dataset, names: list[str]) -> pa.Table:
     """The columns as `read` gives them, and any text that spells dates as times."""
-    if not names:
-        return pa.table({})
+    typed = [
+        name
+        for name in names
+        if not (is_text(snapshot.schema.field(name).type) or dataset.missing_codes(name))
+    ]
+    whole = pa.Table.from_batches(snapshot.batches(names), snapshot.fields(names))
+    columns = {name: _without_nans(whole[name]) for name in typed}
+    if wanted := [name for name in names if name not in typed]:
+        columns |= _parsed(TableSnapshot(whole.select(wanted), snapshot.dialect), dataset)
+    return pa.table({name: columns[name] for name in names})
+
+
+def _without_nans(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    is_nan = pa.types.is_floating(cells.type) and pc.any(pc.is_nan(cells)).as_py()
+    return pc.if_else(pc.is_nan(cells), None, cells) if is_nan else cells
+
+
+def _parsed(snapshot: Snapshot, dataset: Dataset) -> dict[str, pa.Array]:
+    names = snapshot.schema.names
     has_time = dataset.time and len(dataset.time.columns) == 1 and dataset.time.columns[0] in names
     keys = {
         "columns": [name for name in dataset.numbers if name in names],
@@ -79,12 +96,7 @@ def with_dates(snapshot: Snapshot, dataset: Dataset, names: list[str]) -> pa.Tab
         "group_by": [],
         "geo": [],
     }
-    frame = to_frame(
-        TableSnapshot(
-            pa.Table.from_batches(snapshot.batches(names), snapshot.fields(names)), snapshot.dialect
-        ),
-        dataset.model_copy(update=keys),
-    )
+    frame = to_frame(snapshot, dataset.model_copy(update=keys))
     frame.attrs = {}
     columns = {name: pa.array(frame[name], from_pandas=True) for name in names}
     for name, cells in columns.items():
@@ -97,7 +109,7 @@ def with_dates(snapshot: Snapshot, dataset: Dataset, names: list[str]) -> pa.Tab
             with suppress(OutlierError):
                 times, _ = parse_times(pa.table({name: cells}), spec, snapshot.dialect)
                 columns[name] = pa.array(times.stamps(times.utc))
-    return pa.table(columns)
+    return columns
 
 
 def _to_pandas(cells: pa.ChunkedArray, exact: bool) -> pd.Series:

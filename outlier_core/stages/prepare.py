@@ -33,8 +33,13 @@ class Prepared:
     """The raw values that resampling kept out."""
     rows_read: int
     span: Span
-    remarks: list[Remark]
     reviews: Sequence[Review]
+    raw_remarks: list[Remark] | None = None
+    """Once the table has been resampled."""
+
+    @property
+    def remarks(self) -> list[Remark]:
+        return irregularities(self.table) if self.raw_remarks is None else self.raw_remarks
 
     def with_findings(self, found: Findings) -> "Prepared":
         """Adds those of the source's findings that are in this table's rows."""
@@ -69,7 +74,6 @@ def loaded(
         Findings.of(),
         table.size,
         span,
-        irregularities(table),
         plan.reviews,
     )
 
@@ -91,5 +95,5 @@ def resampled(raw: Prepared, plan: Plan) -> Prepared:
         snapshot=result.snapshot,
         screened=Findings.of(),
         excluded=replace(found, row=np.full(len(found), NO_ROW)),
-        remarks=raw.remarks + result.remarks,
+        raw_remarks=raw.remarks + result.remarks,
     )

@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..checks import Auto
 from ..checks.text.variants import variants
 from ..config.dataset import Dataset
 from ..inference.measured import TEXT, column_kinds
@@ -50,10 +49,7 @@ def watch(snapshot: Snapshot, dataset: Dataset) -> list[Watched]:
     return [reader.watched() for reader in readers]
 
 
-def variant_findings(columns: list[Watched], dataset: Dataset) -> Findings:
-    """Named methods state all that is to be found, and a resampled table has no text."""
-    if dataset.resample or not any(isinstance(it, Auto) for it in dataset.detectors):
-        return Findings.of()
+def variant_findings(columns: list[Watched]) -> Findings:
     found = []
     for column in columns:
         if not column.values:

@@ -23,6 +23,18 @@ def in_threads(work: Callable[[Batch], Result], batches: Iterable[Batch]) -> lis
         return list(pool.map(quietly, batches))
 
 
+def one_behind(work: Callable[[Batch], object], batches: Iterable[Batch]) -> None:
+    """Works on each batch, in order, while the next one is being made."""
+    with ThreadPoolExecutor(1) as pool:
+        running = None
+        for batch in batches:
+            if running:
+                running.result()
+            running = pool.submit(work, batch)
+        if running:
+            running.result()
+
+
 def by_rows(work: Callable[[slice], Floats], size: int) -> Floats:
     """A result for each row, from a formula whose temporaries would be slow at full size."""
     first = work(slice(0, min(ROWS, size)))

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..io.cells import as_mask, bare, flat
-from ..model.arrays import Ints, Mask
+from ..model.arrays import Ints, Mask, mask_of
 from .engine import Validation, failure_cases, pandera
 
 _UNCHANGED = "unflagged values unchanged"
@@ -30,7 +30,7 @@ def validate_batch(
         if field.name in output.schema.names and field.name in source.schema.names:
             before, after = source[field.name], output[field.name]
             if _memory(before) != _memory(after) and not before.equals(after):
-                free = np.isin(rows, may_change.get(field.name, ()))
+                free = _among(rows, may_change.get(field.name, rows[:0]))
                 checks = [
                     pandera.Check(
                         partial(_is_kept, before, free, field.name in retyped),
@@ -68,6 +68,13 @@ def validate_batch(
 def validate_count(written: int, expected: int) -> Validation:
     others = [] if written == expected else [f"{written:,} rows in place of {expected:,}"]
     return Validation("every row accounted for", "Each row is written or rejected.", others=others)
+
+
+def _among(rows: Ints, others: Ints) -> Mask:
+    """Both rise."""
+    if not len(rows):
+        return np.zeros(0, bool)
+    return np.asarray(mask_of(others, rows[-1] - rows[0] + 1, rows[0])[rows - rows[0]])
 
 
 def _memory(cells: pa.Array) -> object:

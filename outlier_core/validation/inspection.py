@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from ..checks import Auto
 from ..config.dataset import Dataset
 from ..io.snapshot import Snapshot
 from ..model.finding import Findings
 from ..stages.duplicates import duplicate_findings
-from ..stages.watched import Watched, variant_findings
+from ..stages.watched import Watched, variant_findings, watch
 
 if TYPE_CHECKING:
     from .rules import BoundRule
@@ -21,10 +22,16 @@ def bound_rules(snapshot: Snapshot, dataset: Dataset) -> list["BoundRule"]:
 
 
 def inspect(
-    snapshot: Snapshot, dataset: Dataset, rules: list["BoundRule"], columns: list[Watched]
+    snapshot: Snapshot,
+    dataset: Dataset,
+    rules: list["BoundRule"],
+    columns: list[Watched] | None = None,
 ) -> Findings:
     """Rows count in the source. Those that a rule rejects already have the action `drop`."""
-    found = [variant_findings(columns, dataset), duplicate_findings(snapshot, dataset)]
+    found = [duplicate_findings(snapshot, dataset)]
+    # Named methods state all that is to be found, and a resampled table has no text.
+    if not dataset.resample and any(isinstance(it, Auto) for it in dataset.detectors):
+        found.append(variant_findings(watch(snapshot, dataset) if columns is None else columns))
     if rules:
         from .rules import check_rules
 

@@ -112,8 +112,10 @@ def _holds(bound: BoundRule, cells: pa.Table, dataset: Dataset) -> Mask:
     column = flat(cells[name])
     is_blank = as_mask(column.is_null(nan_is_null=True))
     codes = pa.array(dataset.missing_codes(name), pa.string())
-    if bound.members is None and not (is_text(column.type) or len(codes)):
-        return ~is_blank
+    if bound.members is None and not (len(codes) or name in dataset.numbers):
+        return ~(
+            is_blank | as_mask(pc.equal(trimmed(column), "")) if is_text(column.type) else is_blank
+        )
     coded = column.dictionary_encode("encode")
     values = comparable(coded.dictionary, column.type)
     blanks = pa.concat_arrays(

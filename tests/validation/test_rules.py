@@ -1,5 +1,6 @@
 """Rules, keys and text columns."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -171,3 +172,10 @@ def test_init_offers_rules_that_the_data_keeps(project):
     project.config.write_text(config.replace("# rules:", "rules:").replace("#   - ", "  - "))
     summary = project.run(name="data")
     assert (summary.published, len(summary.checks) > 12) == (True, True)
+
+
+def test_repeats_among_many_rows():
+    frame = pd.DataFrame({"shop": ["a", "b"] * 150_000, "number": np.arange(300_000) // 2})
+    frame.loc[[10, 11, 12, 299_999], "shop"] = [None, None, " b", "a"]
+    found = outlier_core.detect(frame, key=["shop", "number"], detectors=[]).findings
+    assert found.row.tolist() == [13, 299_999]

@@ -14,6 +14,8 @@ from .flags import LOWEST_CUTOFF, Flags, runs_of
 from .noise import densest
 
 FEWEST_PEERS, FEWEST_ROWS = 3, 100
+_SPARSEST = 8
+"""At least one slot of the grid in so many must be filled."""
 _EARLY = 0.25
 """A group's first rows, which show how it follows the others."""
 _FOLLOWS = 0.7
@@ -27,7 +29,8 @@ class Panel:
 
     peers: Peers
     interval: float
-    slots: Ints
+    first: int
+    """The grid's first slot since 1970."""
     values: Floats
     """A line for each peer."""
 
@@ -39,20 +42,25 @@ class Panel:
         peers = readings.peers.readings
         offsets, time = peers.offsets, peers.moments
         interval = float(np.median(cycles.usual_intervals(grouped.steps(time, offsets), offsets)))
-        slots, place = np.unique(np.round(time / interval).astype(np.int64), return_inverse=True)
-        if 4 * len(peers) < len(slots) * (len(offsets) - 1):
+        slots = np.round(time / interval).astype(np.int64)
+        first, count = int(slots.min()), int(np.ptp(slots)) + 1
+        if _SPARSEST * len(peers) < count * (len(offsets) - 1):
             return None
         low, median, high = grouped.quantiles(peers.values, offsets, None, 0.25, 0.5, 0.75)
-        values = np.full((len(offsets) - 1, len(slots) + 1), np.nan)
+        values = np.full((len(offsets) - 1, count + 1), np.nan)
         scaled = (peers.values - grouped.each(median, offsets)) / grouped.each(high - low, offsets)
-        values[grouped.numbers(offsets), place] = np.where(np.isfinite(scaled), scaled, np.nan)
-        return cls(readings.peers, interval, slots, values)
+        values[grouped.numbers(offsets), slots - first] = np.where(
+            np.isfinite(scaled), scaled, np.nan
+        )
+        return cls(readings.peers, interval, first, values)
 
     def columns(self, time: Ints) -> Ints:
         """Where these times are in `values`. The last column is empty, for those that it lacks."""
-        slot = np.round(time / self.interval).astype(np.int64)
-        at = np.searchsorted(self.slots, slot)
-        return np.where(self.slots.take(at, mode="clip") == slot, at, len(self.slots))
+        at, empty = (
+            np.round(time / self.interval).astype(np.int64) - self.first,
+            self.values.shape[1] - 1,
+        )
+        return np.where((at >= 0) & (at < empty), at, empty)
 
     def consensus(self) -> Floats:
         ordered, count = np.sort(self.values, axis=0), np.isfinite(self.values).sum(axis=0)
@@ -66,10 +74,13 @@ def drifts(readings: Readings, panel: Panel | None, cutoff: float) -> Flags:
     if panel is None or np.diff(readings.offsets).max(initial=0) < FEWEST_ROWS:
         return Flags.of()
     consensus = panel.consensus()
-    own, others = (
-        _Departures.of(it, consensus[panel.columns(it.moments)])
-        for it in (readings, panel.peers.readings)
-    )
+    peers = panel.peers.readings
+    own = others = _Departures.of(readings, consensus[panel.columns(readings.moments)])
+    if not (
+        np.array_equal(peers.offsets, readings.offsets)
+        and np.array_equal(peers.values, readings.values)
+    ):
+        others = _Departures.of(peers, consensus[panel.columns(peers.moments)])
     followers = others.largest[~np.isnan(others.largest)]
     if len(followers) < FEWEST_PEERS - 1 or 2 * len(followers) < len(others.largest):
         return Flags.of()

@@ -3,12 +3,14 @@
 import codecs
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
+from ...stats.batches import one_behind
 from ..cells import as_text, holds_any, text_bytes
 from ..mixed import unmarked
 from ..snapshot import Dialect
@@ -22,15 +24,14 @@ def write_delimited(batches: Iterable[pa.RecordBatch], stream: IO[bytes], dialec
         data = _lines(columns, dialect)
         stream.write(data if dialect.encoding == "utf-8" else encoder.encode(str(data, "utf-8")))
 
-    for at, batch in enumerate(batches):
-        if at == 0:
-            write([pa.array([label_of(field)]) for field in batch.schema])
-        write(
-            [
-                unmarked(field, as_text(cells, dialect.decimal))
-                for field, cells in zip(batch.schema, batch.columns, strict=True)
-            ]
-        )
+    def write_batch(batch: pa.RecordBatch) -> None:
+        cells = zip(batch.schema, batch.columns, strict=True)
+        write([unmarked(field, as_text(column, dialect.decimal)) for field, column in cells])
+
+    first = next(batches := iter(batches), None)
+    if first is not None:
+        write([pa.array([label_of(field)]) for field in first.schema])
+        one_behind(write_batch, chain([first], batches))
 
 
 def _lines(columns: list[pa.Array], dialect: Dialect) -> memoryview:

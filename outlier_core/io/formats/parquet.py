@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from copy import copy
 from datetime import date, datetime
@@ -17,6 +16,7 @@ import pyarrow.parquet as pq
 from ...model.arrays import Ints
 from ...model.deadline import check_deadline
 from ...model.window import Window, last_day_of
+from ...stats.batches import one_behind
 from ..cells import is_text
 from ..files import File, explaining
 from ..joined import common_schema, conform
@@ -141,17 +141,8 @@ def write_parquet(batches: Iterable[pa.RecordBatch], stream: IO[bytes], dialect:
     schema = pa.schema([f.remove_metadata() for f in first.schema], first.schema.metadata)
     # Floats and times overflow a dictionary, after much hashing.
     coded = [f.name for f in schema if is_text(f.type) or pa.types.is_integer(f.type)]
-    with (
-        pq.ParquetWriter(stream, schema, use_dictionary=coded) as writer,
-        ThreadPoolExecutor(1) as pool,
-    ):
-        writing = None
-        for batch in chain([first], batches):  # the next batch is made while this one is written
-            if writing:
-                writing.result()
-            writing = pool.submit(writer.write_batch, batch)
-        if writing:
-            writing.result()
+    with pq.ParquetWriter(stream, schema, use_dictionary=coded) as writer:
+        one_behind(writer.write_batch, chain([first], batches))
 
 
 def _day(moment: date) -> date:

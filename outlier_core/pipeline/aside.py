@@ -1,0 +1,50 @@
+"""A process that draws a large run's figures and page, so that they do not hold up its data.
+
+matplotlib keeps the interpreter to itself, which a thread would share with the writer.
+"""
+
+import multiprocessing
+from collections.abc import Callable, Mapping
+from concurrent.futures import Executor
+from importlib import import_module
+from typing import Any, TypeVar
+
+from ..model import secrets
+from .processes import new_process, stop, usable_cores
+from .stage import Run
+
+T = TypeVar("T")
+
+_LARGE_BYTES = 30_000_000
+_processes: dict[tuple[str, str], Executor] = {}
+
+
+def start(run: Run, source_bytes: int) -> None:
+    """It loads its libraries while the source is being checked."""
+    is_worker = multiprocessing.parent_process() is not None
+    if (
+        source_bytes > _LARGE_BYTES
+        and run.dataset.report.figures != []
+        and not is_worker
+        and usable_cores() > 1
+    ):
+        _processes[run.name, run.id] = process = new_process()
+        process.submit(_prepare, run.known_secrets)
+
+
+def call(run: Run, work: Callable[..., T], *args: Any) -> T:
+    """There if the run has such a process, and otherwise here."""
+    process = _processes.get((run.name, run.id))
+    return process.submit(work, *args).result() if process else work(*args)
+
+
+def finish(run: Run) -> None:
+    if (run.name, run.id) in _processes:
+        stop([_processes.pop((run.name, run.id))])
+
+
+def _prepare(known_secrets: Mapping[str, str]) -> None:
+    for secret, stand_in in known_secrets.items():
+        secrets.remember(secret, stand_in)
+    for module in ("figures.dispatch", "figures.images", "page"):
+        import_module(f"..report.{module}", __package__)
