@@ -133,8 +133,12 @@ def other_shapes():
             run({"sql": {"source": source, "destination": destination, **timely}}),
         )
 
-        to_csv(data.series(2000), folder / "small.csv")
-        datasets = {f"small_{n}": {"source": "small.csv", **timely} for n in range(200)}
+        small = data.series(2000)
+        for n in range(200):  # each on its own scale, so that their figures differ
+            to_csv(
+                small.assign(value=(small["value"] * (n + 1) / 10).round(3)), folder / f"{n}.csv"
+            )
+        datasets = {f"small_{n}": {"source": f"{n}.csv", **timely} for n in range(200)}
         (folder / "many.yaml").write_text(yaml.safe_dump({"datasets": datasets}))
         home = str(folder / "alone")
         cost = process_cost(OUTLIERS, "run", folder / "many.yaml", tries=1, PREFECT_HOME=home)

@@ -63,7 +63,7 @@ def on_all_cores(work: Callable[[str], T], names: list[str], config: Config) -> 
     task = tasks.stage_task(run_on_worker)
     token = placement.elsewhere.set(lambda _, name, dry_run: task(name, dry_run))
     # More threads than processes, so that none of those waits for Prefect.
-    threads = ThreadPoolExecutor(count + 2)
+    threads = ThreadPoolExecutor(2 * count + 2)
     try:
         futures = {name: threads.submit(copy_context().run, work, name) for name in small}
         for name, future in futures.items():

@@ -9,6 +9,11 @@ import gc
 import os
 import sys
 import threading
+from contextlib import nullcontext
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp, Receive, Scope, Send
 
 
 async def _serve(port: int, full: bool) -> None:
@@ -24,7 +29,7 @@ async def _serve(port: int, full: bool) -> None:
 
     from .pruning import keep_pruning
 
-    app = create_app(ephemeral=not full, final=True)
+    app = create_app(final=True) if full else _in_turn(create_app(ephemeral=True, final=True))
     config = uvicorn.Config(app, "127.0.0.1", port, log_level="error", timeout_graceful_shutdown=1)
     server = uvicorn.Server(config)
     settings.home.mkdir(parents=True, exist_ok=True)
@@ -39,6 +44,17 @@ async def _serve(port: int, full: bool) -> None:
         pruning = asyncio.create_task(keep_pruning())
         serving.add_done_callback(lambda _: pruning.cancel())
     await serving
+
+
+def _in_turn(app: "ASGIApp") -> "ASGIApp":
+    """Queues requests. Those that meet at SQLite's lock would sleep for longer than they work."""
+    turn = asyncio.Lock()
+
+    async def queued(scope: "Scope", receive: "Receive", send: "Send") -> None:
+        async with turn if scope["type"] == "http" else nullcontext():
+            await app(scope, receive, send)
+
+    return queued
 
 
 def _exit_with_parent() -> None:

@@ -18,6 +18,7 @@ TAIL = 30
 """How many of the outermost values tell how fast a tail thins out."""
 NARROWEST_GAP, WIDEST_GAP = 1.5, 4.5
 """However a tail thins out, a gap is between these multiples of the last value before it."""
+_BLOCK = 64
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,16 @@ class Tail:
             return np.maximum(sign * (ordered[rows] - centre[group]), least[group])
 
         deepest = np.round(sizes * LARGEST_CROWD).astype(np.int64) if deepest is None else deepest
-        starts = grouped.offsets_of(deepest + 1)
-        group, depth = grouped.numbers(starts), grouped.places(starts)
+        # A block of values holds a gap only if its ends lie that far apart.
+        blocks = grouped.offsets_of(deepest // _BLOCK + 1)
+        group, first = grouped.numbers(blocks), grouped.places(blocks) * _BLOCK
+        end = np.minimum(first + _BLOCK, deepest[group] + 1)
+        outer, inner = distance(group, (first - 1).clip(0)), distance(group, end - 1)
+        at = (first == 0) | (outer > NARROWEST_GAP * inner)
+        lengths = (end - first)[at]
+        group, depth = np.repeat(group[at], lengths), grouped.ranges(first[at], lengths)
         away = distance(group, depth)
-        beyond = np.where(depth > 0, np.roll(away, 1), np.inf)
+        beyond = np.where(depth > 0, distance(group, (depth - 1).clip(0)), np.inf)
         is_candidate = (beyond > NARROWEST_GAP * away) & ((away > 0) | (depth == 0))
         group, depth, away, beyond = (it[is_candidate] for it in (group, depth, away, beyond))
 

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.figure import Figure
 from PIL import Image
 from pydantic import ValidationError
 
@@ -19,6 +21,7 @@ from outlier_core.report.figures.figure import ReportFigure
 from outlier_core.report.figures.histograms import bin_values
 from outlier_core.report.figures.images import rasterize
 from outlier_core.report.figures.maps import add_map
+from outlier_core.report.figures.renderer import CachingRenderer
 from outlier_core.report.figures.time_axis import TimeAxis
 from outlier_core.report.profile.distribution import Distribution
 from outlier_core.report.timeline import Timeline
@@ -228,3 +231,20 @@ def test_any_small_table_gets_a_report(report, rows, roles, action):
     page = report(data, columns=["v"], detectors=["auto", "tukey"], clean=action, **chosen)
     assert "What was found" in page.text
     assert "nan" not in page.text.split()
+
+
+@pytest.mark.parametrize("rotation", [0, 90])
+def test_a_cached_text_lies_where_matplotlib_draws_it(rotation):
+    figure = Figure((2, 2), dpi=100, facecolor="white")
+    figure.text(0.3, 0.2, "Ångström (gy) 1,500", rotation=rotation, color="navy")
+
+    def inked(renderer):
+        figure.draw(renderer)
+        darkness = 255 - np.asarray(renderer.buffer_rgba())[..., 0].astype(float)
+        return darkness.sum(), np.average(
+            np.indices(darkness.shape).reshape(2, -1), 1, darkness.ravel()
+        )
+
+    plain, cached = inked(RendererAgg(200, 200, 100)), inked(CachingRenderer(200, 200, 100))
+    assert cached[0] == pytest.approx(plain[0], rel=0.02)
+    assert cached[1] == pytest.approx(plain[1], abs=1)

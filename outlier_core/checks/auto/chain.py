@@ -101,7 +101,7 @@ def _departures(column: Extremes, series: Series, cutoff: float) -> Flags:
         np.abs(column.scores(rows)) > IMPOSSIBLE * (column.last / column.limit)[column.sides(rows)]
     )
     far = rows[is_impossible | ~is_series[readings.group_of(rows)]]
-    short, residuals = spikes(series, cutoff), series.residuals(slice(0, len(readings)))
+    short, residuals = spikes(series, cutoff), batches.by_rows(series.residuals, len(readings))
     # The readings between impossible ones may be good, so the steps to them are no noise.
     residuals[rows[is_impossible]] = residuals[
         (rows[is_impossible] + 1) % max(len(readings), 1)

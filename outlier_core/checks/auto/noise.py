@@ -4,7 +4,7 @@ import numpy as np
 
 from ...model import wording
 from ...model.arrays import Floats, Ints, Mask
-from ...stats import grouped
+from ...stats import batches, grouped
 from ...stats.readings import Readings
 from ...stats.tails import LARGEST_CROWD, WIDEST_GAP
 from .flags import LOWEST_CUTOFF, Flags, runs_of
@@ -19,14 +19,13 @@ _GRADUAL = 2
 
 def noisy(readings: Readings, residuals: Floats, cutoff: float) -> Flags:
     """`residuals` are those of the steps."""
-    residuals = np.abs(residuals, dtype=np.float32, casting="same_kind")
     blocks = grouped.offsets_of(np.diff(readings.offsets) // _BLOCK)
     group = grouped.numbers(blocks)
     starts = readings.offsets[group] + grouped.places(blocks) * _BLOCK
-    sizes = _block_medians(residuals, starts)
+    sizes = _block_medians(residuals, starts, np.abs)
     usual = _usual(sizes, blocks)
     # Noise may grow with the level, as a muddy river's does.
-    level = np.abs(_block_medians(readings.values, starts))
+    level = np.abs(_block_medians(readings.values, starts, np.positive))
     expected = np.fmax(
         usual[group], np.minimum(_usual(sizes / level, blocks)[group] * level, sizes)
     )
@@ -47,7 +46,7 @@ def noisy(readings: Readings, residuals: Floats, cutoff: float) -> Flags:
         limit = WIDEST_GAP * np.clip(sizes[beside].max(), quiet, _GRADUAL * quiet)
         low = max(starts[first] - _BLOCK, readings.offsets[own])
         high = min(starts[last] + 2 * _BLOCK, readings.offsets[own + 1])
-        start, end = densest(residuals[low:high] > np.sqrt(size * quiet))
+        start, end = densest(np.abs(residuals[low:high]) > np.sqrt(size * quiet))
         signs = np.sign(np.diff(readings.values[low + start : low + end]))
         if size > LOWEST_CUTOFF * limit and np.mean(signs[1:] != signs[:-1]) > _TURNS:
             is_sudden = size > 2 * WIDEST_GAP * max(quiet, sizes[beside].max())
@@ -69,9 +68,12 @@ def noisy(readings: Readings, residuals: Floats, cutoff: float) -> Flags:
     )
 
 
-def _block_medians(values: Floats, starts: Ints) -> Floats:
-    blocks = values[starts[:, None] + np.arange(_BLOCK)]
-    return np.sort(blocks, axis=1)[:, _BLOCK // 2].astype(float)
+def _block_medians(values: Floats, starts: Ints, of: np.ufunc) -> Floats:
+    def medians(part: slice) -> Floats:
+        blocks = of(values[starts[part, None] + np.arange(_BLOCK)])
+        return np.sort(blocks, axis=1)[:, _BLOCK // 2].astype(float)
+
+    return batches.by_rows(medians, len(starts))
 
 
 def _usual(sizes: Floats, blocks: Ints) -> Floats:

@@ -11,6 +11,7 @@ from PIL import Image
 
 from ..picture import Picture, Png
 from .figure import ReportFigure
+from .renderer import CachingRenderer
 from .style import PALETTE
 
 _RENDERER_LOCK = Lock()  # matplotlib draws one figure at a time anyway
@@ -49,4 +50,4 @@ def _body(figure: ReportFigure, image: Image.Image) -> Png:
 def _renderer(width: int, height: int, dpi: float) -> RendererAgg:
     """Shared, as it remembers the sizes of texts, and a figure's own would hold megabytes until
     the next garbage collection."""
-    return RendererAgg(width, height, dpi)  # type: ignore[no-untyped-call]
+    return CachingRenderer(width, height, dpi)  # type: ignore[no-untyped-call]

@@ -134,6 +134,7 @@ def label_points(
             ha="left" if start > across else "right",
             va="center",
             bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.5},
+            zorder=2.4,  # under the marks
             **font,
         )
 
