@@ -31,6 +31,8 @@ _NORMAL_RATIO = 2.44
 """Of the ninth decile of normal sizes to their median. Passing clouds raise it."""
 _SHORT = 4
 """Over the root of the number of steps, how heavy a tail may be without showing it."""
+_HEAVY_MARGIN = 0.2
+"""A heavy tail thins out more slowly than the exponential one that the fence assumes."""
 _LARGE_STEPS = 6
 """A heavy-tailed series' limit is at least so many times the step that one in ten exceeds."""
 
@@ -166,7 +168,8 @@ def _limits(residuals: Floats32, scale: Floats32, steps: Steps) -> tuple[Floats3
     [large] = grouped.quantiles(np.abs(residuals), offsets, steps.counted, 0.9)
     least = heaviness * _LARGE_STEPS * large / normal
     scale = np.fmax(scale, grouped.each(least.astype(np.float32), offsets))
-    return scale * grouped.each(fence(scale).astype(np.float32), offsets), heaviness < _FAIRLY
+    limit = fence(scale) * (1 + heaviness * _HEAVY_MARGIN)
+    return scale * grouped.each(limit.astype(np.float32), offsets), heaviness < _FAIRLY
 
 
 def _is_ordered(steps: Steps, values: Floats, residuals: Floats32) -> Mask:

@@ -20,7 +20,7 @@ _REACH = LONGEST_BURST + 3
 _AROUND = np.arange(-_REACH, _REACH + 1)
 _SAME_LEVEL = 1 / 3
 """Readings that differ by less than this share of a jump are on one level."""
-_PLAIN, _PLAIN_IF_HEAVY = 1.15, 1.5
+_PLAIN, _PLAIN_IF_HEAVY = 1.15, 1.3
 """A spike is a fault from this score, or twice it where a reading covers a day or more.
 
 Such a reading can hold a whole event, such as a holiday, with no build-up.
