@@ -6,7 +6,7 @@ import numpy as np
 
 from ...model import wording
 from ...model.arrays import Floats, Ints, Mask
-from ...stats import grouped
+from ...stats import batches, grouped
 from ...stats.readings import Band, Readings
 from ...stats.scale import ROUNDING, is_noise
 from ...stats.tails import LARGEST_CROWD, TAIL, WIDEST_GAP, Tail
@@ -149,15 +149,12 @@ def _sides(ordered: Floats, offsets: Ints, median: Floats, allows_modes: Mask) -
     sizes = np.diff(offsets)
     quartiles = np.array([grouped.quantile(ordered, offsets, q) for q in (0.25, 0.75)])
     # A short side borrows from the long one, and counts may always go a few steps further.
-    distances = np.abs(ordered - grouped.each(median, offsets))
-    is_off = distances > ROUNDING * np.abs(ordered)
-    nearest = grouped.reduce(np.minimum, np.where(is_off, distances, np.inf), offsets)
+    nearest, varied = _off_median(ordered, offsets, median)
     is_count = (median == 0) | (nearest == 1)
     few_steps = np.minimum(3 * nearest, np.where(is_count, np.inf, np.abs(median)))
     halves = np.abs(quartiles - median)
     least = np.maximum.reduce([halves.min(axis=0), halves.max(axis=0) / 4, few_steps])
     # A few values prove little.
-    varied = grouped.counts(is_off, offsets)
     widest = WIDEST_GAP * np.maximum(TAIL / 2 / np.maximum(varied, 3), 1)
     deepest = np.maximum(
         np.round(sizes * LARGEST_CROWD), np.minimum(sizes // 3, _MODE_ROWS)
@@ -185,6 +182,17 @@ def _sides(ordered: Floats, offsets: Ints, median: Floats, allows_modes: Mask) -
         (outside >= crowd) | (sizes < _SHORT), np.maximum(plain, IMPOSSIBLE * np.abs(median)), plain
     )
     return [last, limit, plain, beyond_gap - outside]
+
+
+def _off_median(values: Floats, offsets: Ints, median: Floats) -> tuple[Floats, Ints]:
+    """Of the values that differ from their median: the least distance, and their number."""
+
+    def distances(part: slice) -> Floats:
+        away = np.abs(values[part] - grouped.each(median, batches.offsets_in(part, offsets)))
+        return np.where(away > ROUNDING * np.abs(values[part]), away, np.inf)
+
+    away = batches.by_rows(distances, len(values))
+    return grouped.reduce(np.minimum, away, offsets), grouped.counts(away < np.inf, offsets)
 
 
 def _is_mode(
