@@ -1,6 +1,5 @@
 """Statistics of every group at once. Group g is values[offsets[g]:offsets[g + 1]]."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -114,26 +113,30 @@ def quantiles(
 ) -> list[Floats]:
     """Of each group's values under `mask`."""
     values, offsets = select(values, offsets, mask)
-    is_worth_it = len(offsets) == 2 and len(values) > _HUGE and len(shares) <= 3
-    is_worth_it = (
-        is_worth_it and not np.isnan(values.min()) and not np.isnan(np.hstack(shares)).any()
-    )
-    ordered = _selected(values, shares) if is_worth_it else sort(values, offsets)
+    if len(shares) > 3 or np.diff(offsets).min(initial=_HUGE) < _HUGE or not len(values):
+        ordered = sort(values, offsets)
+    else:
+        ordered = values.copy()
+        by_group = np.column_stack([np.broadcast_to(it, len(offsets) - 1) for it in shares])
+        for group, own in zip(np.split(ordered, offsets[1:-1]), by_group, strict=True):
+            _order_at(group, own)
     return [quantile(ordered, offsets, share) for share in shares]
 
 
-def _selected(values: NDArray[Any], shares: Sequence[float | Floats]) -> NDArray[Any]:
-    """A copy that is in order just at these quantiles, in a third of the time of a sort."""
-    ordered, start = values.copy(), 0
-    for at in sorted({int(np.ravel(share)[0] * (len(values) - 1)) for share in shares}):
+def _order_at(values: NDArray[Any], shares: Floats) -> None:
+    """Puts the values in order just at these quantiles, in a third of the time of a sort."""
+    if np.isnan(values.min()) or np.isnan(shares).any():
+        values.sort()
+        return
+    start = 0
+    for at in sorted({int(share * (len(values) - 1)) for share in shares}):
         for place in range(max(at, start), min(at + 2, len(values))):  # it lies between two
             if place > start:
-                ordered[start:].partition(place - start)
+                values[start:].partition(place - start)
             else:
-                least = start + int(np.argmin(ordered[start:]))
-                ordered[[place, least]] = ordered[[least, place]]
+                least = start + int(np.argmin(values[start:]))
+                values[[place, least]] = values[[least, place]]
             start = place + 1
-    return ordered
 
 
 def regroup(keys: Ints) -> tuple[Ints, Ints]:

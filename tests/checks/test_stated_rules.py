@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import outlier_core
 
@@ -39,6 +41,23 @@ def test_flatline_with_a_tolerance(flagged, length):
     values = [1, 5, 7.01, 7.02, 7.01, 7, 7.02, 3, 3.01, 3, 9]
     assert flagged(values, "flatline", every="h", length=length) == []
     assert flagged(values, "flatline", every="h", length=length, tolerance=0.02) == [2, 3, 4, 5, 6]
+
+
+@given(st.lists(st.integers(0, 3), min_size=1, max_size=40), st.integers(2, 6), st.booleans())
+def test_flatline_with_a_tolerance_flags_every_flat_window(values, length, in_hours):
+    frame = pd.DataFrame({"value": values, "site": np.arange(len(values)) // 25})
+    frame["time"] = pd.date_range("2024-01-01", periods=len(values), freq="h")
+    check = {
+        "method": "flatline",
+        "tolerance": 1,
+        "length": f"{length - 1}h" if in_hours else length,
+    }
+    found = outlier_core.detect(
+        frame, time="time", group_by="site", columns="value", detectors=[check]
+    )
+    windows = (frame[at : at + length] for at in range(len(values) - length + 1))
+    flat = [it.index for it in windows if np.ptp(it.value) <= 1 and it.site.nunique() == 1]
+    assert set(found.findings.row) == set().union(*flat)
 
 
 def test_range_by_group_and_month():

@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from ...model import wording
-from ...model.arrays import Floats, Ints
+from ...model.arrays import Floats, Ints, Mask, distinct
 from ...model.fields import spell_duration
-from ...stats import grouped
+from ...stats import batches, grouped
 from ...stats.readings import Readings
 from ...stats.scale import ROUNDING
 from ..base import Check, Explanation, Verdict
@@ -64,23 +64,40 @@ class Flatline(Check):
 
     def _near_runs(self, readings: Readings) -> tuple[Ints, Ints]:
         """The rows that windows of `length` cover, whose readings all lie within the tolerance."""
-        values, offsets, ends = readings.values, readings.offsets, np.arange(len(readings))
-        if isinstance(self.length, int):
-            starts = ends - self.length + 1
-        else:
-            time, length = readings.moments, self.length // timedelta.resolution
-            starts = np.concatenate(
-                [
-                    low - 1 + time[low:high].searchsorted(time[low:high] - length, "right")
-                    for low, high in pairwise(offsets)
-                ]
-            )
-        is_whole = starts >= grouped.each(offsets[:-1], offsets)
-        starts, ends = starts[is_whole], ends[is_whole]
-        is_flat = _ranges(values, starts, ends) <= self.tolerance + ROUNDING * np.abs(values[ends])
-        starts, ends = starts[is_flat], ends[is_flat]
+        values, offsets = readings.values, readings.offsets
+
+        def is_near(distances: Floats, rows: Ints | slice) -> Mask:
+            return distances <= self.tolerance + ROUNDING * np.abs(values[rows])
+
+        def small_steps(part: slice) -> Ints:
+            rows = slice(part.start + 1, part.stop + 1)
+            return rows.start + np.flatnonzero(is_near(np.abs(values[rows] - values[part]), rows))
+
+        # Only small steps can make up such a window.
+        ends = np.concatenate([small_steps(it) for it in batches.slices(max(len(values) - 1, 0))])
+        calm, starts = distinct(ends - 1, ends), self._window_starts(readings, ends)
+        first, last = calm.searchsorted(starts), calm.searchsorted(ends)
+        at = (starts >= offsets[readings.group_of(ends)]) & (last - first == ends - starts)
+        at[at] = is_near(_ranges(values[calm], first[at], last[at]), ends[at])
+        starts, ends = starts[at], ends[at]
         opens = np.flatnonzero(starts > np.append(-1, ends[:-1]))
         return starts[opens], ends[np.append(opens, len(ends))[1:] - 1] - starts[opens] + 1
+
+    def _window_starts(self, readings: Readings, ends: Ints) -> Ints:
+        if isinstance(self.length, int):
+            return ends - self.length + 1
+        time, length = readings.moments, self.length // timedelta.resolution
+        groups = zip(
+            pairwise(readings.offsets),
+            np.split(ends, ends.searchsorted(readings.offsets[1:-1])),
+            strict=True,
+        )
+        return np.concatenate(
+            [
+                low - 1 + time[low:high].searchsorted(time[own] - length, "right")
+                for (low, high), own in groups
+            ]
+        )
 
 
 def _ranges(values: Floats, starts: Ints, ends: Ints) -> Floats:

@@ -44,9 +44,8 @@ class RateOfChange(Check):
             )
 
         def scores(change: Floats, elapsed: Ints) -> Floats:
-            return (
-                change * (1 - 1e-9) / allowed(elapsed)
-            )  # 0.3 - 0.1 is a little over 0.2 in binary
+            # 0.3 - 0.1 is a little over 0.2 in binary.
+            return change * (1 - 1e-9) / allowed(elapsed)
 
         score = scores(*(grouped.steps(it, readings.offsets) for it in (values, time)))
         jumps, left = np.flatnonzero((score > 1) | (score < -1)), -1
