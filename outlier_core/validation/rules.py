@@ -1,7 +1,9 @@
 """The `rules:` key, as pandera checks on the source's rows."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 
@@ -74,31 +76,39 @@ def check_rules(rules: list[BoundRule], snapshot: Snapshot, dataset: Dataset) ->
     cells = pa.Table.from_batches(snapshot.batches(names), snapshot.fields(names))
     used = list(dict.fromkeys(name for it in rules if it.expression for name in it.columns))
     typed = with_dates(TableSnapshot(cells, snapshot.dialect), dataset, used)
-    zones = [
-        field.type.tz
-        for field in typed.schema
-        if (getattr(field.type, "tz", "") or "")[:1].isalpha()
-    ]
     rows, found = pd.DataFrame(index=pd.RangeIndex(len(cells))), []
     rows["row"] = rows.index
-    with sandbox(*zones[:1]) as engine:
-        for at, it in enumerate(rules):
-            with _about(at, "expect"):
-                holds = (
-                    it.expression.holds(typed, engine)
-                    if it.expression
-                    else _holds(it, cells, dataset)
-                )
-            check = pandera.Check(partial(_answers, holds), name=it.rule.title)
-            failures = failure_cases(
-                pandera.DataFrameSchema({"row": pandera.Column(checks=check)}), rows
-            )
-            own = _findings(it, failures["index"].to_numpy(np.int64), cells, typed)
-            is_rejected = it.rule.on_fail == "reject" and len(own) > it.rule.allowed_share * len(
-                cells
-            )
-            found.append(own.changed(np.arange(len(own) * is_rejected), action="drop"))
+    for it, holds in zip(rules, _evaluated(rules, cells, typed, dataset), strict=True):
+        check = pandera.Check(partial(_answers, holds), name=it.rule.title)
+        schema = pandera.DataFrameSchema({"row": pandera.Column(checks=check)})
+        own = _findings(it, failure_cases(schema, rows)["index"].to_numpy(np.int64), cells, typed)
+        is_rejected = it.rule.on_fail == "reject" and len(own) > it.rule.allowed_share * len(cells)
+        found.append(own.changed(np.arange(len(own) * is_rejected), action="drop"))
     return Findings.joined(found)
+
+
+def _evaluated(
+    rules: list[BoundRule], cells: pa.Table, typed: pa.Table, dataset: Dataset
+) -> list[Mask]:
+    """Where each rule holds. The expressions share one engine, and the others run beside it."""
+    zones = [
+        zone
+        for field in typed.schema
+        if (zone := getattr(field.type, "tz", "") or "")[:1].isalpha()
+    ]
+    with ThreadPoolExecutor(2) as pool:
+        others = {
+            at: pool.submit(copy_context().run, _holds, it, cells, dataset)
+            for at, it in enumerate(rules)
+            if not it.expression
+        }
+        answers = {}
+        with sandbox(*zones[:1]) as engine:
+            for at, it in enumerate(rules):
+                if it.expression:
+                    with _about(at, "expect"):
+                        answers[at] = it.expression.holds(typed, engine)
+    return [others[at].result() if at in others else answers[at] for at in range(len(rules))]
 
 
 def _answers(holds: Mask, rows: pd.Series) -> pd.Series:
