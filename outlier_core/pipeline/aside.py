@@ -5,7 +5,8 @@ matplotlib keeps the interpreter to itself, which a thread would share with the 
 
 import multiprocessing
 from collections.abc import Callable, Mapping
-from concurrent.futures import Executor
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -34,8 +35,10 @@ def start(run: Run, source_bytes: int) -> None:
 
 def call(run: Run, work: Callable[..., T], *args: Any) -> T:
     """There if the run has such a process, and otherwise here."""
-    process = _processes.get((run.name, run.id))
-    return process.submit(work, *args).result() if process else work(*args)
+    if process := _processes.get((run.name, run.id)):
+        with suppress(BrokenExecutor):  # as when the system ran short of memory
+            return process.submit(work, *args).result()
+    return work(*args)
 
 
 def finish(run: Run) -> None:

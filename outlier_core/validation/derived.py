@@ -47,20 +47,20 @@ def validate_batch(
     )
     failures = failure_cases(pandera.DataFrameSchema(columns, strict=True, ordered=True), frame)
 
-    changed = failures["check"] == _UNCHANGED
+    cases = list(zip(failures["column"], failures["check"], failures["failure_case"], strict=True))
+    changed = dict.fromkeys(column for column, check, _ in cases if check == _UNCHANGED)
     return [
         Validation(
             "same columns and types",
             "The output has the source's columns and types.",
             others=[
-                f"{it.column}: {it.check}, {it.failure_case}"
-                for it in failures[~changed].itertuples()
+                f"{column}: {check}, {case}" for column, check, case in cases if check != _UNCHANGED
             ],
         ),
         Validation(
             _UNCHANGED,
             "Only reported values differ from the source.",
-            others=[f"column {name}" for name in failures["column"][changed].unique()],
+            others=[f"column {name}" for name in changed],
         ),
     ]
 

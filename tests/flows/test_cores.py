@@ -8,6 +8,7 @@ import sys
 from contextlib import closing
 
 import loky
+import numpy as np
 import psutil
 import pytest
 
@@ -62,6 +63,23 @@ def test_no_process_outlives_the_command(project, prefect, stop):
     os.kill(process.pid, stop)
     assert "Traceback" not in process.communicate(timeout=200)[1]
     wait_for(lambda: not any(it.is_running() and it.status() != "zombie" for it in started))
+
+
+@needs_cores
+@pytest.mark.parametrize("dies", [False, True])
+def test_a_large_run_has_its_figures_even_if_their_process_dies(project, prefect, dies):
+    project.write(readings(spikes=[5]).assign(remark="x" * 1000).iloc[np.arange(40_000) % 200])
+    project.configure(report={"figures": "box"})
+    process = project.start("run", project.config)
+    drawing = wait_for(lambda: workers(process))[0]
+    if dies:
+        drawing.kill()
+    process.communicate(timeout=200)
+    [summary] = project.history()
+    assert summary.status == "passed"
+    [folder] = (project.output / "d/runs").iterdir()
+    assert (folder / "figures/value-box.png").is_file()
+    assert "data:image/png" in (folder / "report.html").read_text()
 
 
 def test_pruning_keeps_the_latest_runs_and_other_flows(project):
