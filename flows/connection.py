@@ -3,12 +3,11 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 from uuid import UUID
 
 from httpx import TransportError
 from prefect.client.orchestration import get_client
-from prefect.client.schemas.objects import TaskRun
+from prefect.context import TaskRunContext
 from prefect.events.worker import EventsWorker
 from prefect.exceptions import ObjectNotFound
 from prefect.logging.handlers import APILogWorker
@@ -25,8 +24,9 @@ _last_task: list[UUID] = []
 """The task run that ended last. Once the server has it, it has those before it too."""
 
 
-def note_last_task(task: Any, task_run: TaskRun, state: Any) -> None:
-    _last_task[:] = [task_run.id]
+def note_last_task() -> None:
+    if context := TaskRunContext.get():
+        _last_task[:] = [context.task_run.id]
 
 
 def configured_url() -> str | None:

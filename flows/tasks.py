@@ -6,6 +6,7 @@ order, and never their values.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -32,14 +33,15 @@ T = TypeVar("T")
 
 def stage_task(stage: Callable[P, T], **options: Any) -> Task[P, T]:
     """Keeps the stage's name, types and docstring. Its values are neither hashed nor stored."""
-    return Task(
-        stage,
-        cache_policy=NO_CACHE,
-        persist_result=False,
-        on_completion=[note_last_task],
-        on_failure=[note_last_task],
-        **options,
-    )
+
+    @wraps(stage)
+    def noted(*args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return stage(*args, **kwargs)
+        finally:
+            note_last_task()  # as a hook, it would add two lines to the log of every task
+
+    return Task(noted, cache_policy=NO_CACHE, persist_result=False, **options)
 
 
 def _is_transient(task: Any, task_run: Any, state: State[Any]) -> bool:
