@@ -37,8 +37,8 @@ def reduce(ufunc: np.ufunc, values: NDArray[Any], offsets: Ints, empty: float = 
 
 
 def counts(mask: Mask, offsets: Ints) -> Ints:
-    if len(offsets) == 2:
-        return np.array([np.count_nonzero(mask)])
+    if len(offsets) == 2 or len(mask) > _HUGE * len(offsets):
+        return np.array([np.count_nonzero(part) for part in np.split(mask, offsets[1:-1])])
     return np.diff(np.searchsorted(np.flatnonzero(mask), offsets))
 
 

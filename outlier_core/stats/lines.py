@@ -5,10 +5,15 @@ import numpy as np
 from ..model.arrays import Floats, Ints, Mask
 from . import grouped
 
+_MOST_ROWS = 50_000
+"""Of a group. More would not move its line."""
+_GOLDEN_RATIO = 0.6180339887498949
+
 
 def fit_lines(x: Floats, y: Floats, offsets: Ints, among: Mask) -> tuple[Floats, Floats, Floats]:
     """Slope, intercept and correlation of the rows `among`, less the quarter that fits worst."""
-    (x, _), (y, offsets) = (grouped.select(it, offsets, among) for it in (x, y))
+    rows, offsets = _sample(np.flatnonzero(among), offsets)
+    x, y = x[rows], y[rows]
 
     def least_squares(weight: Floats) -> tuple[Floats, Floats, Floats]:
         def mean(values: Floats) -> Floats:
@@ -33,3 +38,17 @@ def fit_lines(x: Floats, y: Floats, offsets: Ints, among: Mask) -> tuple[Floats,
         [most] = grouped.quantiles(sizes, offsets, None, 0.75)
         slope, intercept, _ = least_squares((inside & (sizes <= grouped.each(most, offsets))) * 1.0)
     return slope, intercept, correlation
+
+
+def _sample(rows: Ints, offsets: Ints) -> tuple[Ints, Ints]:
+    """All of a group's rows, or else some from all over it, in step with no cycle."""
+    starts = np.searchsorted(rows, offsets)
+    sizes = np.diff(starts)
+    if sizes.max(initial=0) <= _MOST_ROWS:
+        return rows, starts
+    offsets = grouped.offsets_of(np.minimum(sizes, _MOST_ROWS))
+    places, stride = grouped.places(offsets), np.maximum(sizes / _MOST_ROWS, 1)
+    places = ((places + places * _GOLDEN_RATIO % 1) * grouped.each(stride, offsets)).astype(
+        np.int64
+    )
+    return rows[grouped.each(starts[:-1], offsets) + places], offsets

@@ -61,6 +61,23 @@ def test_what_other_groups_do_too_is_an_event(rng):
     assert found == {"fault": [4500], "event": list(range(700, 18_000, 3000))}
 
 
+def test_groups_that_jump_both_ways_share_no_event(rng):
+    frame = panel(rng, 20 + 5 * DAY, sites=7)
+    frame.loc[700::3000, "value"] += [30, -30, 30, -30, 30, -30, 30]
+    assert grades(frame, time="time", group_by="site") == {"fault": list(range(700, 21_000, 3000))}
+
+
+def test_a_long_group_s_relation_is_learnt_beside_a_short_one_s(rng):
+    site = np.repeat([1, 2], [160_000, 300])
+    load = rng.uniform(0, 100, len(site))
+    frame = pd.DataFrame(
+        {"site": site, "load": load, "heat": site * load + rng.normal(size=len(site))}
+    )
+    frame.loc[[150_000, 160_100], ["load", "heat"]] = 50, 5
+    found = grades(frame, group_by="site", detectors=["inconsistent"])
+    assert found == {"fault": [150_000, 160_100]}
+
+
 def test_what_a_related_column_does_too_is_an_event(rng):
     load = 20 + 5 * DAY + 30 * (np.arange(3000) == 700)
     frame = pd.DataFrame({"amps": load, "watts": 230 * load}, HOURS) * rng.normal(

@@ -85,7 +85,7 @@ def _peers_move_too(runs: _Runs, move: Floats, panel: Panel) -> Mask:
     )
     share = (middle - (before + after) / 2) / (move / (high - low)[runs.group])
     share[np.arange(len(share))[:, None] == panel.peers.places[runs.group]] = np.nan
-    moving = (share > _MOVES_WITH).sum(axis=0)
+    moving = (share > _MOVES_WITH).sum(axis=0) - (share < -_MOVES_WITH).sum(axis=0)
     return np.asarray((moving > 0) & (2 * moving >= np.isfinite(share).sum(axis=0)))
 
 

@@ -90,12 +90,11 @@ class Esd(Check):
         from ...stats.kernels.peeling import peel
 
         offsets = readings.offsets
-        rows = np.lexsort((readings.values, grouped.numbers(offsets)))
-        ordered, sizes = readings.values[rows], np.diff(offsets)
-        median = grouped.quantile(ordered, offsets, 0.5)
-        ordered -= grouped.each(median, offsets)
+        values, sizes = grouped.sort(readings.values, offsets), np.diff(offsets)
+        median = grouped.quantile(values, offsets, 0.5)
+        ordered = values - grouped.each(median, offsets)
         most = (
-            min(self.max_outliers, len(rows)) if self.max_outliers else np.maximum(sizes // 10, 3)
+            min(self.max_outliers, len(values)) if self.max_outliers else np.maximum(sizes // 10, 3)
         )
         most = np.minimum(most, (sizes - 1) // 2)
         turns = grouped.offsets_of(np.where(sizes >= _FEWEST, most + 1, 0))
@@ -120,7 +119,8 @@ class Esd(Check):
         whole = deviation[turns[group]]
         width = of_the_rest(np.where(is_noise(deviation, median[group]), whole, deviation))
         spread = Spread.of(readings, median + of_the_rest(mean), width, _FEWEST)
-        return spread, of_the_rest(critical), rows[taken[out]], statistic[out]
+        rows = _rows_at(taken[out], readings, of_the_rest(values[low]), of_the_rest(values[high]))
+        return spread, of_the_rest(critical), rows, statistic[out]
 
     def _critical(self, sizes: Ints) -> Floats:
         from scipy.special import stdtrit
@@ -129,3 +129,15 @@ class Esd(Check):
         t = -stdtrit(n - 2, self.alpha / (2 * n))
         critical: Floats = (n - 1) * t / np.sqrt((n - 2 + t**2) * n)
         return critical[back]
+
+
+def _rows_at(places: Ints, readings: Readings, lowest: Floats, highest: Floats) -> Ints:
+    """The rows that a sort would put at these places, all outside the two values of a group."""
+    values, offsets = readings.values, readings.offsets
+    is_end = (values <= grouped.each(lowest, offsets)) | (values >= grouped.each(highest, offsets))
+    rows = np.flatnonzero(is_end)
+    starts = np.searchsorted(rows, offsets)
+    rows = rows[np.lexsort((values[rows], grouped.numbers(starts)))]
+    group = readings.group_of(places)
+    side = group + (2 * places >= offsets[group] + offsets[group + 1])
+    return rows[starts[side] + places - offsets[side]]
