@@ -113,6 +113,8 @@ class Findings:
             if isinstance(which, np.ndarray) and which.dtype == bool
             else which
         )
+        if isinstance(at, np.ndarray) and len(at) == len(self) and (at == np.arange(len(at))).all():
+            return self
         return replace(self, **{name: getattr(self, name)[at] for name in _ARRAYS})
 
     def changed(self, which: Mask | Ints, **given: Any) -> Self:
@@ -222,5 +224,5 @@ def value_ids(keys: Texts, columns: Texts) -> Ids:
 
 def spell_ids(ids: Ids, prefix: Literal["v", "e", "#"]) -> Texts:
     """The prefix stops a spreadsheet from reading the digits as a number."""
-    digits = ids.astype(">u8").tobytes().hex()
-    return np.array([prefix + digits[at : at + 16] for at in range(0, len(digits), 16)], object)
+    digits = ids.astype(">u8").tobytes().hex(" ", 8).replace(" ", f" {prefix}")
+    return np.array(f"{prefix}{digits}".split()[: len(ids)], object)

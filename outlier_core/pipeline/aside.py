@@ -1,4 +1,4 @@
-"""A process that draws a large run's figures and page, so that they do not hold up its data.
+"""A process that draws a large run's figures, so that they do not hold up its data.
 
 matplotlib keeps the interpreter to itself, which a thread would share with the writer.
 """
@@ -11,12 +11,15 @@ from importlib import import_module
 from typing import Any, TypeVar
 
 from ..model import secrets
+from ..model.finding import Findings
 from .processes import new_process, stop, usable_cores
 from .stage import Run
 
 T = TypeVar("T")
 
 _LARGE_BYTES = 30_000_000
+_MOST_FINDINGS = 100_000
+"""More take longer to send than the figures take to draw."""
 _processes: dict[tuple[str, str], Executor] = {}
 
 
@@ -35,7 +38,8 @@ def start(run: Run, source_bytes: int) -> None:
 
 def call(run: Run, work: Callable[..., T], *args: Any) -> T:
     """There if the run has such a process, and otherwise here."""
-    if process := _processes.get((run.name, run.id)):
+    findings = sum(len(it) for it in args if isinstance(it, Findings))
+    if (process := _processes.get((run.name, run.id))) and findings <= _MOST_FINDINGS:
         with suppress(BrokenExecutor):  # as when the system ran short of memory
             return process.submit(work, *args).result()
     return work(*args)
@@ -49,5 +53,5 @@ def finish(run: Run) -> None:
 def _prepare(known_secrets: Mapping[str, str]) -> None:
     for secret, stand_in in known_secrets.items():
         secrets.remember(secret, stand_in)
-    for module in ("figures.dispatch", "figures.images", "page"):
+    for module in ("figures.dispatch", "figures.images", "sections.episodes"):
         import_module(f"..report.{module}", __package__)

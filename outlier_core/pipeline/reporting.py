@@ -11,6 +11,8 @@ from ..io.findings import write_findings, write_findings_geojson
 from ..model.summary import Paths, Summary
 from ..report.figures import Drawn, draw_figures
 from ..report.page import write_page
+from ..report.picture import Picture
+from ..report.sections.episodes import draw_close_ups
 from ..store.series import keep_series
 from . import aside
 from .destination import relative_location
@@ -23,6 +25,7 @@ from .stage import Result, stage
 @frozen(repr=False)
 class Figures(Result):
     drawn: list[Drawn]
+    close_ups: dict[int, Picture]
 
 
 @frozen(repr=False)
@@ -36,8 +39,11 @@ class Reported(Result):
 def draw(examined: Examined) -> Figures:
     """Draws the figures that `report` asks for."""
     run, dataset = examined.run, examined.opened.plan.checked
+    findings, profile = examined.findings, examined.profile
     return Figures(
-        run, aside.call(run, draw_figures, examined.profile, examined.findings, dataset, run.draft)
+        run,
+        aside.call(run, draw_figures, profile, findings, dataset, run.draft),
+        aside.call(run, draw_close_ups, findings, profile, dataset),
     )
 
 
@@ -57,15 +63,14 @@ def report(judged: Judged, figures: Figures) -> Reported:
 
     timings = {name: round(took, 3) for name, took in {**judged.timings, **figures.timings}.items()}
     summary = summary.model_copy(update={"paths": paths, "timings": timings})
-    aside.call(
-        run,
-        write_page,
+    write_page(
         summary,
         dataset,
         judged.findings,
         examined.outvoted,
         examined.profile,
         figures.drawn,
+        figures.close_ups,
         run.store,
         run.draft,
     )

@@ -1,5 +1,6 @@
 """A run's page: one file that fetches nothing."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from ..model.summary import Summary
 from ..store.runs import RunStore
 from .figures import Drawn
 from .links import file_link, last_good
+from .picture import Picture
 from .profile.table import Profile
 from .rendering import render
 from .sections.causes import cause_lines, noun_for
@@ -36,10 +38,11 @@ def write_page(
     outvoted: Findings,
     profile: Profile,
     figures: list[Drawn],
+    close_ups: Mapping[int, Picture],
     store: RunStore,
     folder: Path,
 ) -> None:
-    body = _body(summary, findings.worst_first(), outvoted, profile, dataset, figures)
+    body = _body(summary, findings.worst_first(), outvoted, profile, dataset, figures, close_ups)
     _write("run.html", summary, store, folder, body)
 
 
@@ -64,6 +67,7 @@ def _body(
     profile: Profile,
     dataset: Dataset,
     figures: list[Drawn],
+    close_ups: Mapping[int, Picture],
 ) -> dict[str, Any]:
     coordinates = [column for points in profile.points for column in (points.lon, points.lat)]
     columns = sorted([*profile.columns.values(), *coordinates], key=lambda c: -c.outliers)
@@ -82,7 +86,7 @@ def _body(
         "dataset": dataset,
         "profile": profile,
         "causes": cause_lines(findings, dataset),
-        "episodes": episodes(findings, profile, dataset),
+        "episodes": episodes(findings, profile, dataset, close_ups),
         "heat_maps": heat_maps(findings, profile),
         "columns": columns[:_MOST_COLUMNS],
         "angles": [*dataset.circular, *wrapped],

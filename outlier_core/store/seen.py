@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ..model.arrays import Mask, distinct
 from ..model.finding import Ids, value_ids
@@ -22,10 +23,10 @@ def recall(store: RunStore, ids: Ids, draft: Path) -> Mask | None:
     compared = False
     for run_id in store.run_ids()[:_RUNS_RECALLED]:
         with suppress(OSError, ValueError):  # a run that ended in an error has no findings
-            unseen, compared = unseen[~np.isin(unseen, _ids_in(store.runs / run_id))], True
+            unseen, compared = unseen[~pd.Index(unseen).isin(_ids_in(store.runs / run_id))], True
         if compared and not len(unseen):
             break
-    return np.isin(ids, unseen) if compared else None
+    return np.asarray(pd.Index(ids).isin(unseen)) if compared else None
 
 
 def _ids_in(folder: Path) -> Ids:

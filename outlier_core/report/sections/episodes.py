@@ -1,5 +1,6 @@
 """The episodes that a page shows, worst first."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,33 +34,50 @@ class Episode:
     close_up: Picture | None
 
 
-def episodes(findings: Findings, profile: Profile, dataset: Dataset) -> tuple[list[Episode], int]:
+def episodes(
+    findings: Findings, profile: Profile, dataset: Dataset, pictures: Mapping[int, Picture]
+) -> tuple[list[Episode], int]:
     """The leading episodes, and how many there are in all. `findings` come worst first."""
+    leading, total = _leading(findings, profile, _MOST)
+    return [_episode(own, dataset, pictures.get(int(own.episode[0]))) for own in leading], total
+
+
+def draw_close_ups(findings: Findings, profile: Profile, dataset: Dataset) -> dict[int, Picture]:
+    """Of the first episodes, by their ids."""
+    findings, pictures = findings.worst_first(), {}
+    for own in _leading(findings, profile, _WITH_CLOSE_UP)[0]:
+        lead = own[own.subject == own.subject[0]]
+        if picture := _close_up(lead, findings, profile, _when(own, dataset)):
+            pictures[int(own.episode[0])] = picture
+    return pictures
+
+
+def _leading(findings: Findings, profile: Profile, most: int) -> tuple[list[Findings], int]:
     flags = findings[findings.is_outlier & ~among(findings.cause, ["rule", "zero_zero"])]
     # Among equals, those that have a close-up lead, and what is no reading at all comes last.
     viewed = np.isin(flags.row, [view.peak for one in profile.scores for view in one.close_ups])
-    flags = flags[np.lexsort((~viewed, -flags.severity, flags.grade != "fault", ~flags.is_reading))]
-    peaks = flags[firsts(flags.episode)]
+    ranked = np.lexsort((~viewed, -flags.severity, flags.grade != "fault", ~flags.is_reading))
+    episode = flags.episode[ranked]
+    peaks = ranked[firsts(episode)]
     # Each kind of fault gets its turn, so that a hundred of one do not hide another.
-    order = np.argsort(turns(peaks.subject, peaks.cause), kind="stable")
-    chosen = np.concatenate([np.sort(order[:_WITH_CLOSE_UP]), np.sort(order[_WITH_CLOSE_UP:_MOST])])
-    found = [
-        _episode(flags[flags.episode == episode], findings, profile, dataset, at < _WITH_CLOSE_UP)
-        for at, episode in enumerate(peaks.episode[chosen])
-    ]
-    return found, len(peaks)
+    order = np.argsort(turns(flags.subject[peaks], flags.cause[peaks]), kind="stable")
+    chosen = np.concatenate([np.sort(order[:_WITH_CLOSE_UP]), np.sort(order[_WITH_CLOSE_UP:most])])
+    return [flags[ranked[episode == it]] for it in flags.episode[peaks[chosen]]], len(peaks)
 
 
-def _episode(
-    own: Findings, findings: Findings, profile: Profile, dataset: Dataset, drawn: bool
-) -> Episode:
-    subject, times = own.subject[0], own.stamps.dropna()
+def _when(own: Findings, dataset: Dataset) -> str:
+    times = own.stamps.dropna()
     when = period(times.min(), times.max()) if len(times) else ""
     if not when or (dataset.key and len(firsts(own.key)) == 1):
-        when = " · ".join(filter(None, [shorten(row_name(own.key[0], own.row[0])), when]))
+        return " · ".join(filter(None, [shorten(row_name(own.key[0], own.row[0])), when]))
+    return when
+
+
+def _episode(own: Findings, dataset: Dataset, close_up: Picture | None) -> Episode:
+    subject = own.subject[0]
     group = f"{shorten(' / '.join(dataset.group_by))} {group_name(own.group[0])}"
     return Episode(
-        when,
+        _when(own, dataset),
         listed(list(dict.fromkeys(own.subject)), 4),
         group if dataset.group_by else "",
         caused(
@@ -72,7 +90,7 @@ def _episode(
         bool(own.is_new.any()),
         accept_line(own, dataset) if _may_be_real(own) else None,
         map_links(own[:1], own, dataset)[0],
-        _close_up(own[own.subject == subject], findings, profile, when) if drawn else None,
+        close_up,
     )
 
 
