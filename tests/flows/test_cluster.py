@@ -10,6 +10,8 @@ import pytest
 from distributed import Client, LocalCluster
 from pyarrow import parquet
 
+from outlier_core.store.runs import RunStore
+from outlier_core.store.series import open_series
 from tests.support import readings, wait_for
 
 WORKER_BYTES = 750_000_000
@@ -87,6 +89,39 @@ def test_results_equal_the_local_runs(project, prefect, cluster):
     for remote in project.summaries("run", project.config, *words):
         assert_same(project.run(name=remote["dataset"]), remote)
         assert Path(remote["paths"]["cleaned"]).is_dir() == (remote["dataset"] != "whole")
+
+
+@pytest.mark.xdist_group("cluster")
+def test_partitions_share_one_reference_and_see_the_other_groups(
+    project, prefect, cluster, serve_http
+):
+    hour, station = np.divmod(np.arange(48_000), 40)
+    value = 20 + 5 * np.sin(hour / 4) + np.random.default_rng(0).normal(0, 0.1, len(hour))
+    frame = pd.DataFrame(
+        {"time": pd.to_datetime(hour, unit="h"), "station": station, "value": value.round(2)}
+    )
+    trusted, requests = frame[:8000].to_csv(index=False).encode(), []
+    address = serve_http(lambda request: requests.append(request) or (200, trusted))
+    frame["value"] += 30 * (hour == 300) + (station == 38) * (hour - 600).clip(0) / 100
+    project.write(frame, "s.parquet")
+    grouped = {"source": "s.parquet", "time": "time", "group_by": "station"}
+    project.configure(
+        {
+            "peers": grouped | {"detectors": ["auto"]},
+            "taught": grouped | {"reference": f"http://{address}/r.csv"},
+        }
+    )
+
+    words = ["--cluster", cluster.scheduler.address, "--output", "remote"]
+    peers, taught = project.summaries("run", project.config, *words)
+    assert len(requests) == 1
+    assert "drift" in peers["causes"]
+    assert peers["grades"]["event"] == 40
+    parts = open_series(RunStore(project.folder / "remote/peers"), peers["run_id"])
+    assert len(parts) > 1
+    assert sum(part.column("value").sum() for part in parts) == pytest.approx(frame.value.sum())
+    for remote in (peers, taught):
+        assert_same(project.run(name=remote["dataset"]), remote)
 
 
 @pytest.mark.xdist_group("cluster")
