@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -117,13 +118,23 @@ class _Sheet:
     @property
     def delimiter(self) -> str:
         """The one that gives the header the most cells."""
-        header = next(filter(_has_cells, self.lines), "")
+        header = next(filter(_has_cells, self.lines[self._title_lines() :]), "")
         return max(_DELIMITERS, key=header.count)
+
+    def _title_lines(self) -> int:
+        """How many lines stand above the header, if none of them could be a review."""
+        for at, line in enumerate(self.lines):
+            cells = {
+                cell.strip(f'{PADDING}"\r\n') for cell in re.split(f"[{_DELIMITERS}]", line.lower())
+            }
+            if _has_cells(line) and cells & {"verdict", *get_args(ReviewVerdict)}:
+                return at * ("verdict" in cells)
+        return 0
 
     def rows(self) -> list[_Row]:
         """The header and the rows under it, without blank lines and comments."""
         lines = [*self.lines, "\n", "\n"]
-        rows, first = [], 1
+        rows, first = [], 1 + self._title_lines()
         while first <= len(self.lines):
             last = first
             if _has_cells(lines[first - 1]):

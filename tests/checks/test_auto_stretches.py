@@ -71,6 +71,13 @@ def test_more_data_does_not_withdraw_a_frozen_reading(judge, warmth, days):
     )
 
 
+def test_a_coarse_sensor_s_lull_after_a_spike_is_not_cleaned(judge, rng):
+    values = (15 + 5 * DAY + rng.normal(0, 0.3, ROWS)).round()
+    values[1990:2030] = 20 + rng.integers(0, 2, 40)
+    values[1999] += 30
+    assert faults(judge(values, every="h")) == [1999]
+
+
 def test_a_reading_that_only_twitches_is_stuck(judge, warmth, rng):
     warmth[2000:2240] = warmth[2000] + rng.integers(0, 2, 240) / 100
     found = judge(warmth, every="h")

@@ -31,11 +31,13 @@ def path(tmp_path):
         "From;To;Column;Verdict;Value;Note\r\n01.05.2024;13.05.2024;pH;DRIFT;-0,25;geprüft\r\n",
         "note\tvalue\tverdict\tcolumn\tto\tfrom\ngeprüft\t-.25\tDrift\tpH\t5/13/24\t5/1/24\n\n\n",
         HEADER.replace(",", ", ") + "1 May 2024, 13 May 2024, pH, drift, -0.25, geprüft,,\n,,,\n",
+        "Reviews, as of May;;\n\nfrom;to;column;verdict;value;note\n"
+        "2024-05-01;2024-05-13;pH;drift;-0,25;geprüft",
     ],
 )
 def test_a_file_is_read_however_it_was_typed_and_stays_readable(path, text, encoding):
     path.write_bytes(text.encode(encoding))
-    assert read_reviews(path) == [DRIFT]
+    assert [replace(it, line=DRIFT.line) for it in read_reviews(path)] == [DRIFT]
     added = Review(0, "offset", MAY_1, group="東京", value=1.125)
     append_reviews(path, [added])
     assert [replace(it, line=0) for it in read_reviews(path)] == [replace(DRIFT, line=0), added]

@@ -68,6 +68,7 @@ def _long_runs(
         return Flags.of()
     group, rows = readings.group_of(first), np.diff(readings.offsets)
     jumped = np.abs(motion.steps[first]) > motion.jump[group]
+    jumped[jumped] = np.abs(_rise(readings, first[jumped])) > motion.jump[group[jumped]]
 
     level = codes_of(group, levels[first])
     visits, gentle, held = (np.bincount(level, it)[level] for it in (None, ~jumped, sizes))
@@ -92,6 +93,13 @@ def _long_runs(
     at = at[recurrence(readings, first[at], np.ones(len(at), bool)) == ""]
     is_plain = jumped | (exact & (sizes > np.where(is_rest, WIDEST_GAP, 2) * limit))
     return _flags(readings, cutoff, *(it[at] for it in (first, sizes, limit, jumped, is_plain)))
+
+
+def _rise(readings: Readings, rows: Ints) -> Floats:
+    """From the level before each row. Unlike its step, it is small on the way back from a spike."""
+    starts = readings.offsets[readings.group_of(rows), None]
+    before = np.maximum(rows[:, None] - np.arange(1, 2 * LONGEST_BURST + 2), starts)
+    return np.asarray(readings.values[rows] - np.median(readings.values[before], axis=1))
 
 
 def _limits(sizes: Ints, kind: Ints, singles: Floats) -> tuple[Floats, Floats, Floats]:
