@@ -43,6 +43,37 @@ def test_a_small_offset_is_a_suspect(judge, warmth):
     assert (found.row.tolist(), set(found.grade)) == (list(range(1000, 1240)), {"suspect"})
 
 
+def test_an_offset_through_a_sixth_of_the_series_is_a_suspect_unless_impossible(judge, warmth):
+    warmth[1000:2000] += 40
+    found = judge(warmth, every="h")
+    assert (found.row.tolist(), set(found.grade)) == (list(range(1000, 2000)), {"suspect"})
+    warmth[1000:2000] += 1e6
+    assert faults(judge(warmth, every="h")) == list(range(1000, 2000))
+
+
+@pytest.mark.parametrize("factor", [0.01, 0.1, 10, 1000])
+@pytest.mark.parametrize("length", [6, 30, 1000])
+def test_stretches_in_another_unit_are_corrected_whole(judge, warmth, factor, length):
+    rows, right = np.r_[1000 : 1000 + length, 2100:2120], warmth.copy()
+    warmth[rows] *= factor
+    found = judge(warmth, every="h")
+    assert faults(found) == found.row.tolist() == rows.tolist()
+    assert found.expected.tolist() == pytest.approx(right[rows])
+    assert found.episode.nunique() == found.reason.nunique() == 2
+
+
+def test_a_machine_that_often_runs_at_about_a_hundred_times_its_standby_is_left(judge, rng):
+    loads = np.column_stack([np.full(12, 10), [1000, *rng.uniform(500, 800, 11)]]).ravel()
+    values = np.repeat(loads, [420, 80] * 12) * rng.normal(1, 0.01, ROWS)
+    assert "unit_slip" not in set(judge(values, every="h").cause)
+
+
+def test_an_offset_that_lands_on_a_power_of_ten_is_no_other_unit(judge, rng):
+    values = rng.normal(100, 1, ROWS)
+    values[1000:1200] += 99_900
+    assert set(judge(values, every="h").cause) == {"offset"}
+
+
 def test_a_series_that_shifts_its_level_may_come_back_by_chance(flagged, rng):
     assert (
         flagged(np.repeat([20, 60, 21, 45, 5, 70], 1000) + rng.normal(size=ROWS), every="h") == []

@@ -19,6 +19,7 @@ from .noise import noisy
 from .offsets import offsets
 from .peers import Panel, drifts
 from .related import disagreements
+from .rescaled import rescaled
 from .series import NO_SERIES, Series
 from .slips import name_slips
 from .spells import spells
@@ -55,7 +56,7 @@ class _Rest:
 
 
 def fit_numbers(readings: Readings, cutoff: float) -> Fit:
-    first = Flags.joined([_doubtful_codes(readings), stuck(readings, cutoff)])
+    first = Flags.joined([_doubtful_codes(readings), rescaled(readings), stuck(readings, cutoff)])
     rest, found = _Rest(readings).without(first.rows[first.passes]), [first]
     for turn in range(1, _PASSES + 1):
         series = Series.of(rest.readings)

@@ -19,6 +19,8 @@ JUMP = 5
 """A step is a jump at so many times the size that one step in ten exceeds."""
 LONGEST_BURST = 5
 """Up to so many readings in a row are spikes, and more are a stretch."""
+HABIT = 5
+"""So many stretches in one series could be a second state, such as a pump that runs."""
 
 
 @dataclass(frozen=True)

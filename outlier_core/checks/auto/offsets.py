@@ -9,7 +9,8 @@ from ...model.arrays import Floats, Ints, Mask
 from ...stats import grouped
 from ...stats.readings import Readings
 from ...stats.tails import LARGEST_CROWD
-from .flags import LONGEST_BURST, LOWEST_CUTOFF, Flags
+from .extremes import IMPOSSIBLE
+from .flags import HABIT, LONGEST_BURST, LOWEST_CUTOFF, Flags
 from .jumps import Jumps
 from .series import Series
 
@@ -22,8 +23,6 @@ _MISMATCH = 0.25
 _FAR = 2
 """A level is far at so many times the spread of the readings on either side."""
 _CHANCE = 0.15
-_HABIT = 5
-"""So many stretches in one series could be a second state, such as a pump that runs."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,9 @@ def offsets(series: Series, spiky: Ints, cutoff: float) -> Flags:
     kept &= np.abs(height) > LOWEST_CUTOFF * limit
     kept &= np.bincount(group, share * kept)[group] <= LARGEST_CROWD
     is_plain = (is_far > 0) & (np.abs(height) > 2 * limit) & (chance < _CHANCE / 10)
-    is_plain &= np.bincount(group, kept)[group] < _HABIT
+    is_plain &= np.bincount(group, kept)[group] < HABIT
+    # A very long stretch could be a second state too, unless it lies where no level could.
+    is_plain &= (share < LARGEST_CROWD / 2) | (np.abs(height) > IMPOSSIBLE * limit)
     start, length, height, limit = (it[kept] for it in (start, length, height, limit))
     reasons = wording.sentences(
         "The readings jump {} by {} or more, and back after {:,} rows, "

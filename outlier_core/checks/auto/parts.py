@@ -19,6 +19,7 @@ from .noise import noisy
 from .offsets import offsets
 from .peers import FEWEST_PEERS, FEWEST_ROWS, Panel, drifts
 from .related import CLOSE, disagreements
+from .rescaled import rescaled
 from .series import NO_SERIES, Series
 from .slips import name_slips
 from .spikes import spikes
@@ -79,9 +80,11 @@ class UnitSlip(Extreme):
     method: Literal["unit_slip"] = "unit_slip"  # type: ignore[assignment]
 
     def flags(self, readings: Readings, cutoff: float) -> Flags:
-        series = Series.of(readings)
-        short = spikes(series, cutoff)
-        found = [offsets(series, short.rows, cutoff), short, _extremes(readings, cutoff)]
+        found = [
+            rescaled(readings),
+            spikes(Series.of(readings), cutoff),
+            _extremes(readings, cutoff),
+        ]
         flags = name_slips(Flags.joined(found).changed(slice(None), grade="fault"), readings)
         return flags[flags.cause == "unit_slip"]
 

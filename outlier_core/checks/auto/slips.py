@@ -7,7 +7,7 @@ from ...model.arrays import Floats, Ints
 from ...model.finding import among, codes_of
 from ...stats import grouped
 from ...stats.readings import Readings
-from .flags import Flags, runs_of
+from .flags import Flags
 
 _CHANCE = 0.06
 """A slip is named only if a random wrong value would fit so well less often than this."""
@@ -51,18 +51,6 @@ def name_slips(flags: Flags, readings: Readings) -> Flags:
         flags.cause, ["extreme", "spike"]
     )
 
-    # A stretch must join its neighbours at both ends.
-    at = np.flatnonzero(flags.cause == "offset")
-    edges = runs_of(rows[at], readings.offsets)
-    first, last = at[edges[:-1]], at[edges[1:] - 1]
-    ends = []
-    for end, side in ((first, -1), (last, 1)):
-        beside = readings.values.take(rows[end] + side, mode="clip")
-        ends.append(
-            slipped_powers(values[end], beside, np.minimum(flags.limit[end], np.abs(beside) / 2), 2)
-        )
-    power[at] = grouped.each(np.where(ends[0] == ends[1], ends[0], 0), edges) if len(at) else []
-
     # Among whole numbers, the right value is one too.
     if (is_broken := (power > 0) & (values % 10**power != 0)).any():
         is_whole = grouped.counts(readings.values % 1 != 0, readings.offsets) == 0
@@ -70,7 +58,7 @@ def name_slips(flags: Flags, readings: Readings) -> Flags:
 
     # One real value may well be ten times another.
     could_be_real = (flags.grade == "suspect") & (np.abs(power) == 1) & (count == 1)
-    named = (power != 0) & ~(could_be_real & (flags.cause != "offset"))
+    named = (power != 0) & ~could_be_real
     corrected = values[named] / 10 ** power[named]
     reasons = wording.sentences(
         "{} is {} times too {}: {} fits the other readings.",
