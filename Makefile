@@ -27,8 +27,11 @@ bench: .venv/installed-dev .venv-bench/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
 quality: .venv/installed
-	$(BIN)/python ../shared/quality/score.py $$(seq 301 310)
-	$(BIN)/python benchmarks/quality.py $$(seq 301 305)
+	$(BIN)/python ../shared/field/sensors.py
+	$(BIN)/python ../shared/field/tables.py
+	PREFECT_LOGGING_LEVEL=ERROR $(BIN)/python ../shared/field/nights.py
+	$(BIN)/python ../shared/quality/score.py $$(seq 501 510)
+	$(BIN)/python benchmarks/quality.py $$(seq 501 505)
 
 screenshot: .venv/installed-dev
 	$(BIN)/outliers run configs/demo.yaml --only rides

@@ -68,6 +68,13 @@ def test_a_machine_that_often_runs_at_about_a_hundred_times_its_standby_is_left(
     assert "unit_slip" not in set(judge(values, every="h").cause)
 
 
+def test_the_rows_between_two_spikes_are_in_no_other_unit(judge):
+    values = 150 + 6 * (-1.0) ** T + np.sin(T / 50)
+    values[[999, 1000, 1001]] = 100, 1000, 220
+    values[[1499, 1500, 1501]] = 220, 1000, 100
+    assert faults(judge(values, every="h")) == [1000, 1500]
+
+
 def test_an_offset_that_lands_on_a_power_of_ten_is_no_other_unit(judge, rng):
     values = rng.normal(100, 1, ROWS)
     values[1000:1200] += 99_900

@@ -25,11 +25,12 @@ def rescaled(readings: Readings) -> Flags:
     if not len(at):
         return Flags.of()
 
-    # Between two such stretches, the readings are the right ones.
-    usual = grouped.medians(values, offsets)[group[at]]
-    inside, outside = (np.abs(np.log(values[edges[at] - by] / usual)) for by in (0, 1))
-    at = at[inside > outside]
     start, length, power = edges[at], edges[at + 1] - edges[at], power[at]
+    # The correction must bring it nearer to the usual, which rules out the rows between two.
+    middle = grouped.medians(values[grouped.ranges(start, length)], grouped.offsets_of(length))
+    away = np.log10(np.abs(middle / grouped.medians(values, offsets)[group[at]]))
+    kept = np.abs(away - power) < np.abs(away)
+    start, length, power = start[kept], length[kept], power[kept]
     reasons = wording.sentences(
         "For {:,} rows the readings are {} times too {}: once corrected, they join their "
         "neighbours at both ends.",
@@ -54,7 +55,7 @@ def _edges(readings: Readings, part: slice) -> Ints:
 
 
 def _powers(values: Floats, edges: Ints) -> Floats:
-    """0 unless the step is a power of ten, and the steps beside it are alike for their level."""
+    """0 unless the step is a power of ten that lasts, and the steps beside it scale with it."""
     before, after = (
         np.abs(values[rows] / values[rows - 1] - 1).mean(axis=1)
         for rows in (edges[:, None] - _BESIDE, edges[:, None] + _BESIDE)
@@ -65,4 +66,6 @@ def _powers(values: Floats, edges: Ints) -> Floats:
     reach = JUMP * np.minimum(before, after)
     power = slipped_powers(large, small, reach * np.abs(small), 2)
     is_alike = np.maximum(before, after) < JUMP * np.minimum(before, after)
-    return np.asarray(np.where(rises, power, -power) * is_alike)
+    old, new = (np.median(values[edges[:, None] + it], axis=1) for it in (-_BESIDE, _BESIDE))
+    lasts = np.round(np.log10(new / old)) == (power := np.where(rises, power, -power))
+    return np.asarray(power * (is_alike & lasts))
