@@ -11,6 +11,7 @@ from ...stats.readings import Band, Readings
 from ..numbers.sentinels import find_sentinels
 from ..scoring import Fit
 from .collapses import collapses
+from .crowds import crowd_of_spikes
 from .evidence import weighed
 from .extremes import IMPOSSIBLE, Extremes
 from .flags import CERTAIN, CUTOFFS, LOWEST_CUTOFF, Flags
@@ -45,6 +46,10 @@ class _Rest:
     def placed(self, flags: Flags) -> Flags:
         return flags if self.rows is None else replace(flags, rows=self.rows[flags.rows])
 
+    def models(self) -> tuple[Extremes, Series]:
+        series = Series.of(self.readings)
+        return Extremes.of(self.readings, series.baseline != NO_SERIES), series
+
     def without(self, gone: Ints) -> "_Rest":
         if not len(gone):
             return self
@@ -58,15 +63,19 @@ class _Rest:
 def fit_numbers(readings: Readings, cutoff: float) -> Fit:
     first = Flags.joined([_doubtful_codes(readings), rescaled(readings), stuck(readings, cutoff)])
     rest, found = _Rest(readings).without(first.rows[first.passes]), [first]
+    column, series = rest.models()
+    if len(crowd := crowd_of_spikes(column, series, cutoff)):
+        found.append(rest.placed(crowd))
+        rest = rest.without(crowd.rows)
+        column, series = rest.models()
     for turn in range(1, _PASSES + 1):
-        series = Series.of(rest.readings)
-        column = Extremes.of(rest.readings, series.baseline != NO_SERIES)
         flags = _departures(column, series, cutoff)
         masking = _masking(flags, rest.readings)
         if turn == _PASSES or not len(masking):
             break
         found.append(rest.placed(masking))
         rest = rest.without(masking.rows)
+        column, series = rest.models()
 
     panel = Panel.of(readings)
     others = [drifts(rest.readings, panel, cutoff), flags, disagreements(rest.readings, cutoff)]

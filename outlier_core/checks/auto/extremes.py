@@ -59,6 +59,10 @@ class Extremes:
         return cls._of(readings, is_series | ~is_explained) if is_explained.any() else column
 
     @classmethod
+    def without_modes(cls, readings: Readings) -> "Extremes":
+        return cls._of(readings, np.zeros(len(readings.offsets) - 1, bool))
+
+    @classmethod
     def _of(cls, readings: Readings, allows_modes: Mask) -> "Extremes":
         values, offsets = grouped.select(readings.values, readings.offsets, readings.learn)
         ordered, sizes = grouped.sort(values, offsets), np.diff(offsets)

@@ -29,7 +29,9 @@ def noisy(readings: Readings, residuals: Floats, cutoff: float) -> Flags:
     expected = np.fmax(
         usual[group], np.minimum(_usual(sizes / level, blocks)[group] * level, sizes)
     )
-    loud = np.flatnonzero(sizes > LOWEST_CUTOFF * WIDEST_GAP * expected)
+    is_loud = sizes > LOWEST_CUTOFF * WIDEST_GAP * expected
+    is_loud[1:-1] |= is_loud[:-2] & is_loud[2:]  # one block may be calm by chance
+    loud = np.flatnonzero(is_loud)
 
     found, edges = [], runs_of(loud, blocks)
     for first, last in zip(loud[edges[:-1]].tolist(), loud[edges[1:] - 1].tolist(), strict=True):
