@@ -193,7 +193,7 @@ def _with_index_time(frame: pd.DataFrame, keys: dict[str, Any]) -> dict[str, Any
 
 
 def _resampled_frame(snapshot: Snapshot) -> pd.DataFrame:
-    return pa.Table.from_batches(snapshot.batches(), snapshot.schema).to_pandas()
+    return snapshot.to_table().to_pandas()
 
 
 def _same_rows(frame: pd.DataFrame, found: Found) -> bool:

@@ -63,7 +63,7 @@ def _by_times(snapshot: Snapshot, names: list[str], times: Ints | None) -> tuple
     moments = number_rows([pa.array(times := times[timed])])[0]
     if count(moments) >= 0.8 * (size := len(moments)):
         return [], False
-    cells = pa.Table.from_batches(snapshot.batches(names), snapshot.fields(names)) if names else {}
+    cells = snapshot.to_table(names) if names else {}
     labels = {name: labels_of(cells[name])[timed] for name in names}
     labels = {name: own for name, own in labels.items() if 1 < count(own) <= size / 2}
 

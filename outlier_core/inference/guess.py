@@ -153,7 +153,7 @@ def _is_coarse(cells: pa.Array, snapshot: Snapshot) -> bool:
 
 
 def _is_unique(name: str, snapshot: Snapshot) -> bool:
-    cells = pa.Table.from_batches(snapshot.batches([name]), snapshot.fields([name]))[name]
+    cells = snapshot.to_table([name])[name]
     return not cells.null_count and len(number_rows([cells])[1]) == len(cells) > 1
 
 

@@ -76,7 +76,7 @@ def column_kinds(snapshot: Snapshot, dataset: Dataset) -> dict[str, str]:
 def has_numeric_groups(snapshot: Snapshot, name: str, group_by: list[str]) -> bool:
     """Whether a column that is mostly words has groups of numbers, as sensors among switches."""
     names = [name, *group_by]
-    cells = pa.Table.from_batches(snapshot.batches(names), snapshot.fields(names))
+    cells = snapshot.to_table(names)
     values, invalid = parse_numbers(cells[name], snapshot.dialect.of(name))
     groups, _ = number_rows(cells.columns[1:])
     numbers, texts = (np.bincount(groups, which) for which in (~np.isnan(values), invalid))

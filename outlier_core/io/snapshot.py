@@ -106,6 +106,10 @@ class Snapshot(ABC):
         """The schema of `batches(columns)`."""
         return self.schema if columns is None else pa.schema(map(self.schema.field, columns))
 
+    def to_table(self, columns: Sequence[str] | None = None) -> pa.Table:
+        """Every row at once."""
+        return pa.Table.from_batches(self.batches(columns), self.fields(columns))
+
     def head(self, count: int, columns: Sequence[str] | None = None) -> pa.RecordBatch:
         """Up to `count` rows from the start."""
         empty = pa.RecordBatch.from_pylist([], self.fields(columns))

@@ -9,7 +9,7 @@ from ..io.snapshot import Snapshot
 from ..io.targets.base import Target
 from ..model.errors import ConfigError, Problem
 from ..model.fields import is_url
-from ..store.runs import relative_path
+from ..store.runs import RunStore, relative_path
 from .stage import Run
 
 
@@ -42,12 +42,11 @@ def safe_target(run: Run, snapshot: Snapshot) -> tuple[Target, str | None]:
     target.check()
     if dataset.overwrite or destination.overwrite:
         return target, None
-    ours = store.written(relative_location(target, store.folder))
-    signature = next((it for it in reversed(ours) if it and target.has_signature(it)), None)
+    signature = own_signature(target, store)
     if signature is None and target.signature():
         how = (
             "it is not as this dataset's runs left it"
-            if ours
+            if store.written(relative_location(target, store.folder))
             else "this dataset's runs did not write it"
         )
         raise _refusal(
@@ -55,6 +54,12 @@ def safe_target(run: Run, snapshot: Snapshot) -> tuple[Target, str | None]:
             "Choose another destination, or set 'overwrite: true' to replace it."
         )
     return target, signature
+
+
+def own_signature(target: Target, store: RunStore) -> str | None:
+    """The target's signature, if it is as one of this dataset's runs left it."""
+    ours = store.written(relative_location(target, store.folder))
+    return next((it for it in reversed(ours) if it and target.has_signature(it)), None)
 
 
 def relative_location(target: Target, folder: Path) -> str:

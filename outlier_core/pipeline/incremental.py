@@ -20,7 +20,7 @@ from ..model.arrays import NO_TIME, Mask
 from ..store.ledger import read_ledger
 from ..store.reviews import read_reviews, reviews_path
 from ..store.sequel import Sequel, read_sequel
-from .destination import relative_location, safe_target
+from .destination import own_signature, relative_location, safe_target
 from .stage import Run
 
 _LEAVE_ROWS_ALONE = {"schedule", "timeout", "keep_runs", "report", "fail_if", "overwrite"}
@@ -43,13 +43,12 @@ def open_increment(run: Run, spool: Path) -> Increment | str:
     if sequel is None or not read_ledger(run.store).entries:
         return "one was asked for, or no earlier run has left a place to go on from"
     source = open_source(dataset.source, spool, sequel.window)
-    target, _ = safe_target(run, source)
+    target, signature = safe_target(run, source)
     if sequel.settings != settings_of(run, target):
         return "the config, the reviews or the destination's name has changed"
-    ours = run.store.written(relative_location(target, run.store.folder))
-    if not any(it and target.has_signature(it) for it in reversed(ours)):
+    if not (signature or own_signature(target, run.store)):
         return "the destination is not as the last run left it"
-    read = pa.Table.from_batches(source.batches(), source.schema)
+    read = source.to_table()
     if (context := _conformed(sequel.context, read)) is None:
         return "the source's columns have changed"
     read = read.cast(context.schema)

@@ -89,7 +89,7 @@ def examine(partition: Partition) -> Examined:
         from pyarrow import parquet
 
         (folder := partition.run.spool / "resampled").mkdir(exist_ok=True)
-        table = pa.Table.from_batches(result.resampled.batches(), result.resampled.schema)
+        table = result.resampled.to_table()
         parquet.write_table(table, folder / f"{partition.number:06}.parquet")
     return evolve(result, resampled=None)
 

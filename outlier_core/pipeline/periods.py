@@ -124,17 +124,16 @@ class Periods:
 
     @property
     def _is_live(self) -> bool:
-        return (self.today - self.newest) * self.calendar.length <= max(
-            _LIVE, 2 * self.calendar.length
-        )
+        return self._is_recent(self.today - self.newest)
+
+    def _is_recent(self, lag: int) -> bool:
+        return lag * self.calendar.length <= max(_LIVE, 2 * self.calendar.length)
 
     @property
     def _overdue(self) -> int:
         """How many periods after the newest row earlier runs would have had by now."""
         lags = self.before.lags
-        is_known = len(lags) >= FEWEST and max(lags) * self.calendar.length <= max(
-            _LIVE, 2 * self.calendar.length
-        )
+        is_known = len(lags) >= FEWEST and self._is_recent(max(lags))
         return max(self.today - self.newest - max(int(np.median(lags)), 1), 0) if is_known else 0
 
     @cached_property

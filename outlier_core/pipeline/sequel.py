@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-import pyarrow as pa
 
 from ..io.cells import as_text, is_text, matches
 from ..io.times import parse_times
@@ -35,7 +34,7 @@ def next_run(judged: Judged) -> Sequel | None:
     period = max(period, earlier.period) if earlier else period
     [moment] = calendar.starts(np.array([period])).tolist()
 
-    cells = pa.Table.from_batches(snapshot.batches([name]), snapshot.fields([name]))
+    cells = snapshot.to_table([name])
     utc = parse_times(cells, dataset.time, snapshot.dialect)[0].utc
     rows = np.flatnonzero((utc < moment) & (utc != NO_TIME))
     if len(rows) > _CONTEXT_ROWS:

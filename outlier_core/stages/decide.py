@@ -1,5 +1,7 @@
 """Decides which flags count: by the detectors' vote, and by what the user has accepted."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -62,12 +64,16 @@ def accept(findings: Findings, table: Table, snapshot: Snapshot, dataset: Datase
             covered &= holds(cells[name], values)
         if rule.columns is not None:
             covered &= among(findings.column, rule.columns)
-        findings = accepted(findings, covered, rule.note)
+        findings = accepted(findings, covered, [rule.note] * int(covered.sum()))
     return findings
 
 
-def accepted(findings: Findings, which: Mask, note: str | None) -> Findings:
-    reason = findings.reason[which] + (f" (accepted: {note})" if note else "")
+def accepted(findings: Findings, which: Mask, notes: Iterable[str | None]) -> Findings:
+    """Makes events of these findings, each with its note."""
+    reason = [
+        f"{told} (accepted: {note})" if note else told
+        for told, note in zip(findings.reason[which], notes, strict=True)
+    ]
     return findings.changed(which, grade="event", review="good", action=ACCEPTED, reason=reason)
 
 

@@ -20,7 +20,7 @@ def duplicate_findings(snapshot: Snapshot, dataset: Dataset) -> Findings:
     """The first row with a key is no repeat."""
     if not dataset.key:
         return Findings.of()
-    cells = pa.Table.from_batches(snapshot.batches(dataset.key), snapshot.fields(dataset.key))
+    cells = snapshot.to_table(dataset.key)
     rows, firsts = repeats(cells)
     reasons = [
         f"Repeats the {listed(dataset.key)} of {place}." for place in snapshot.places(firsts)

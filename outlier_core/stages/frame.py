@@ -73,7 +73,7 @@ def with_dates(snapshot: Snapshot, dataset: Dataset, names: list[str]) -> pa.Tab
         for name in names
         if not (is_text(snapshot.schema.field(name).type) or dataset.missing_codes(name))
     ]
-    whole = pa.Table.from_batches(snapshot.batches(names), snapshot.fields(names))
+    whole = snapshot.to_table(names)
     columns = {name: _without_nans(whole[name]) for name in typed}
     if wanted := [name for name in names if name not in typed]:
         columns |= _parsed(TableSnapshot(whole.select(wanted), snapshot.dialect), dataset)

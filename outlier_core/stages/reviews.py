@@ -18,7 +18,8 @@ from ..model.errors import ConfigError, Problem, choices
 from ..model.finding import Findings, indices
 from ..model.review import Review
 from ..model.table import Table
-from ..model.terms import ACCEPTED, CORRECTED
+from ..model.terms import CORRECTED
+from .decide import accepted
 from .findings import row_keys
 from .plan import Plan
 
@@ -131,12 +132,8 @@ class Reviewed:
                 if review.verdict == "bad"
                 else notes[at]
             )
-        at = np.flatnonzero(pd.notna(notes) & findings.can_be_accepted)
-        reasons = [
-            f"{reason} (accepted: {note})" if note else reason
-            for reason, note in zip(findings.reason[at], notes[at], strict=True)
-        ]
-        return findings.changed(at, grade="event", review="good", action=ACCEPTED, reason=reasons)
+        is_good = pd.notna(notes) & findings.can_be_accepted
+        return accepted(findings, is_good, notes[is_good])
 
     def _winners(
         self, verdicts: Sequence[str], over: Sequence[str]

@@ -31,8 +31,10 @@ def screen(table: Table, snapshot: Snapshot, dataset: Dataset) -> tuple[Table, F
         readings, rows = readings_of(table, (name,), dataset, timed=timed)
         verdict = find_sentinels(readings)
         at = np.flatnonzero(verdict.flagged)
+        told = verdict.explain(at)
         # One that could be real stays in the table, for every detector to see.
-        if len(at := at[np.array(verdict.explain(at).grades, object) == "fault"]):
+        is_certain = np.array(told.grades, object) == "fault"
+        if len(at := at[is_certain]):
             rows = at if rows is None else rows[at]
             blanked[name] = table.columns[name].values.copy()
             blanked[name][rows] = np.nan
@@ -45,7 +47,7 @@ def screen(table: Table, snapshot: Snapshot, dataset: Dataset) -> tuple[Table, F
                     value=readings.values[at],
                     score=verdict.score[at],
                     cause="sentinel",
-                    reason=verdict.explain(at).reasons,
+                    reason=np.array(told.reasons, object)[is_certain],
                 )
             )
     return table.with_values(blanked), Findings.joined(found)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..model.arrays import Floats, Ints, Mask
+from ..model.arrays import Floats, Ints, Mask, mask_of
 from . import grouped
 
 
@@ -61,6 +61,13 @@ class Readings:
     def clock(self) -> Ints:
         """The moments by which cycles go."""
         return self.moments if self.local_time is None else self.local_time
+
+    def without(self, gone: Ints) -> tuple["Readings", Ints]:
+        """The other readings, and their rows among these."""
+        rows, offsets = grouped.select(
+            np.arange(len(self)), self.offsets, ~mask_of(gone, len(self))
+        )
+        return self.take(rows, offsets), rows
 
     def take(self, rows: Ints, offsets: Ints) -> "Readings":
         """Those rows, in groups of their own."""

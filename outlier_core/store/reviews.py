@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -118,7 +119,7 @@ class _Sheet:
     @property
     def delimiter(self) -> str:
         """The one that gives the header the most cells."""
-        header = next(filter(_has_cells, self.lines[self._title_lines() :]), "")
+        header = next(filter(_has_cells, islice(self.lines, self._title_lines(), None)), "")
         return max(_DELIMITERS, key=header.count)
 
     def _title_lines(self) -> int:
@@ -133,13 +134,13 @@ class _Sheet:
 
     def rows(self) -> list[_Row]:
         """The header and the rows under it, without blank lines and comments."""
-        lines = [*self.lines, "\n", "\n"]
+        lines, delimiter = [*self.lines, "\n", "\n"], self.delimiter
         rows, first = [], 1 + self._title_lines()
         while first <= len(self.lines):
             last = first
             if _has_cells(lines[first - 1]):
                 rest = (lines[at] for at in range(first - 1, len(lines)))
-                cells, count = next(split_lines(rest, self.delimiter))
+                cells, count = next(split_lines(rest, delimiter))
                 if (last := first + count - 1) > len(self.lines):
                     raise ConfigError(self._problem(first, "A quote is opened and never closed."))
                 if "".join(cells).strip(PADDING):

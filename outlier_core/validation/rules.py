@@ -73,7 +73,7 @@ def bind_rules(snapshot: Snapshot, dataset: Dataset) -> list[BoundRule]:
 def check_rules(rules: list[BoundRule], snapshot: Snapshot, dataset: Dataset) -> Findings:
     """A finding for each rule and breaking row."""
     names = list(dict.fromkeys(name for it in rules for name in it.columns))
-    cells = pa.Table.from_batches(snapshot.batches(names), snapshot.fields(names))
+    cells = snapshot.to_table(names)
     used = list(dict.fromkeys(name for it in rules if it.expression for name in it.columns))
     typed = with_dates(TableSnapshot(cells, snapshot.dialect), dataset, used)
     rows, found = pd.DataFrame(index=pd.RangeIndex(len(cells))), []
@@ -161,7 +161,7 @@ def _members(members: Members) -> pa.Array:
     with scratch_folder() as spool:
         snapshot = open_source(members.source, spool)
         name = _column(members.column, snapshot.schema.names)
-        cells = pa.Table.from_batches(snapshot.batches([name]), snapshot.fields([name]))[name]
+        cells = snapshot.to_table([name])[name]
         return comparable(flat(cells).unique(), cells.type)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...model.arrays import Ints, distinct, mask_of
+from ...model.arrays import Ints, distinct
 from ...stats import batches, grouped
 from ...stats.baseline import BASELINES
 from ...stats.readings import Band, Readings
@@ -53,11 +53,8 @@ class _Rest:
     def without(self, gone: Ints) -> "_Rest":
         if not len(gone):
             return self
-        kept = ~mask_of(gone, len(self.readings))
-        rows, offsets = grouped.select(np.arange(len(kept)), self.readings.offsets, kept)
-        return _Rest(
-            self.readings.take(rows, offsets), rows if self.rows is None else self.rows[rows]
-        )
+        readings, rows = self.readings.without(gone)
+        return _Rest(readings, rows if self.rows is None else self.rows[rows])
 
 
 def fit_numbers(readings: Readings, cutoff: float) -> Fit:
@@ -146,14 +143,14 @@ def _fit(
     def band(rows: Ints) -> Band:
         bands = np.full((3, len(rows)), np.nan)
         at = rows if rest.rows is None else np.searchsorted(rest.rows, rows)
-        is_plain = ~np.isin(rows, flags.rows) & (at < len(by_series))
+        is_flag = np.isin(rows, flags.rows)
+        is_plain = ~is_flag & (at < len(by_series))
         in_series = is_plain & by_series.take(at, mode="clip") if len(by_series) else is_plain
         flagged = (
             flags.rows if rest.rows is None else np.flatnonzero(np.isin(rest.rows, flags.rows))
         )
         bands[:, in_series] = series_band(series, at[in_series], flagged, cutoff)
         bands[:, is_plain & ~in_series] = column.band(at[is_plain & ~in_series], cutoff)
-        is_flag = np.isin(rows, flags.rows)
         bands[:, is_flag] = flags.band(rows[is_flag], cutoff)
         return Band(*bands)
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...model.arrays import mask_of
 from ...stats import grouped
 from .extremes import Extremes
 from .flags import LONGEST_BURST, Flags, runs_of
@@ -28,8 +27,6 @@ def crowd_of_spikes(column: Extremes, series: Series, cutoff: float) -> Flags:
     is_crowd = unexplained > np.maximum(_CROWD * sizes + LONGEST_BURST, 0.8 * np.diff(offsets))
     if not is_crowd.any():
         return Flags.of()
-    others = grouped.select(
-        np.arange(len(readings)), readings.offsets, ~mask_of(rows, len(readings))
-    )
-    is_crowd &= Series.of(readings.take(*others)).baseline != NO_SERIES
+    others, _ = readings.without(rows)
+    is_crowd &= Series.of(others).baseline != NO_SERIES
     return column.flags(rows[is_crowd[readings.group_of(rows)]], cutoff)

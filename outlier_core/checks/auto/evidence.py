@@ -44,7 +44,7 @@ def weighed(flags: Flags, readings: Readings, panel: Panel | None) -> Flags:
             failing += _jumps_too(runs, other)
 
     def rows_where(which: Mask) -> Ints:
-        return at[grouped.each(which, edges)] if len(which) > 1 else at[: len(at) * int(which[0])]
+        return at[np.repeat(which, np.diff(edges))]
 
     # Two Christmases are not yet a habit, but cast doubt.
     may_recur = recurrence(readings, first, move > 0, LIKELY) == "each year"

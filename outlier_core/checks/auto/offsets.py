@@ -73,7 +73,6 @@ def offsets(series: Series, spiky: Ints, cutoff: float) -> Flags:
         start,
         length,
         score=height / limit,
-        limit=limit,
         cause="offset",
         grade=grade,
         reason=reasons,

@@ -33,7 +33,7 @@ def spells(flags: Flags, readings: Readings) -> Flags:
         (np.diff(chains) > 1) & (failed > 0.9 * length)
     )
     is_spell &= (failed >= _DENSITY * length) & (elsewhere < _DENSITY * failed / length)
-    start, length, failed, lead = (it[is_spell] for it in (start, length, failed, lead))
+    start, length, failed = (it[is_spell] for it in (start, length, failed))
     reasons = wording.sentences(
         "The readings fail in fits: {:,} of the {:,} in this spell are outliers.",
         failed.tolist(),

@@ -44,6 +44,8 @@ def episodes(
 
 def draw_close_ups(findings: Findings, profile: Profile, dataset: Dataset) -> dict[int, Picture]:
     """Of the first episodes, by their ids."""
+    if not any(scores.close_ups for scores in profile.scores):
+        return {}
     findings, pictures = findings.worst_first(), {}
     for own in _leading(findings, profile, _WITH_CLOSE_UP)[0]:
         lead = own[own.subject == own.subject[0]]
